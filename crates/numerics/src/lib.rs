@@ -1,0 +1,43 @@
+//! The numerical groundwork of wherenext.
+//!
+//! | To | Use |
+//! |---|---|
+//! | apply exp, ln, Φ and the like to a slice at SIMD speed | [`mod@slice`] |
+//! | fuse them into a SIMD loop of your own | [`vectorized`] with [`elementary`], [`normal`], [`gamma`], [`student`] |
+//! | integrate | [`quadrature`] |
+//! | find a maximum or a root | [`optimize`] |
+//! | get random numbers that do not depend on the thread count | [`stream`] |
+//! | summarise a sample | [`stats`] |
+//! | factor a covariance matrix | `linalg`, behind the feature of that name |
+//!
+//! ```
+//! use wherenext_numerics::{quadrature::Rule, slice};
+//!
+//! // If Z is standard normal, the mean of Φ(1 + Z) is Φ(1 / √2).
+//! let rule = Rule::gauss_hermite(40);
+//! let mut values: Vec<f64> = rule.nodes().iter().map(|z| 1.0 + z).collect();
+//! slice::normal_cdf(&mut values);
+//! assert!((slice::dot(&values, rule.weights()) - 0.760_249_938_906_523).abs() < 1e-13);
+//! ```
+//!
+//! The special functions follow IEEE conventions: NaN in, or an argument outside the domain, gives
+//! NaN out. The crates above this one check their input before it gets here.
+
+pub mod bivariate;
+mod coefficients;
+pub mod elementary;
+pub mod gamma;
+#[cfg(feature = "linalg")]
+pub mod linalg;
+pub mod normal;
+pub mod optimize;
+pub mod quadrature;
+mod real;
+mod simd;
+pub mod slice;
+pub mod stats;
+pub mod stream;
+pub mod student;
+
+pub use real::Real;
+pub use simd::{sum_over, vectorized};

@@ -1,0 +1,66 @@
+use crate::Real;
+
+/// Runs `work` compiled for the widest SIMD instructions that this processor has: AVX-512, AVX2
+/// or NEON, chosen at run time.
+///
+/// The special functions of this crate have no branches and are always inlined, so the compiler
+/// vectorises a plain loop over them. Only inlined code benefits: mark the closure, and any
+/// function that it calls, `#[inline(always)]`. Results have the same bits at every width, because
+/// no operation is reordered.
+///
+/// ```
+/// use wherenext_numerics::{elementary::exp, vectorized};
+///
+/// let mut gaps = vec![0.0_f64, 1.0, 2.0];
+/// vectorized(
+///     #[inline(always)]
+///     || gaps.iter_mut().for_each(|gap| *gap = (1.0 + *gap) * exp(-*gap)),
+/// );
+/// assert_eq!(gaps[0], 1.0);
+/// ```
+#[inline(always)]
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
+}
+
+/// Sums `term` of the matching entries of some slices, in an order that vectorises inside
+/// [`vectorized`]. Panics if a slice is shorter than the first.
+///
+/// ```
+/// let squared_gap = wherenext_numerics::sum_over([&[1.0, 5.0], &[4.0, 1.0]], |[a, b]| (a - b) * (a - b));
+/// assert_eq!(squared_gap, 25.0);
+/// ```
+#[inline(always)]
+pub fn sum_over<T: Real, const N: usize>(slices: [&[T]; N], term: impl Fn([T; N]) -> T) -> T {
+    const LANES: usize = 16;
+    let len = slices[0].len();
+    let blocks = len / LANES;
+    let mut total = T::zero();
+    if blocks > 0 {
+        let mut lanes = [T::zero(); LANES];
+        for block in 0..blocks {
+            let mut entries = [[T::zero(); N]; LANES];
+            for (which, slice) in slices.iter().enumerate() {
+                let chunk = &slice.as_chunks::<LANES>().0[block];
+                for lane in 0..LANES {
+                    entries[lane][which] = chunk[lane];
+                }
+            }
+            for lane in 0..LANES {
+                lanes[lane] += term(entries[lane]);
+            }
+        }
+        // Hides the sum below from the optimiser, which would otherwise shape the loop after it.
+        let lanes = std::hint::black_box(lanes);
+        let quarter = |i: usize| (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]);
+        total = (quarter(0) + quarter(2)) + (quarter(1) + quarter(3));
+    }
+    for i in blocks * LANES..len {
+        let mut entries = [T::zero(); N];
+        for (entry, slice) in entries.iter_mut().zip(slices) {
+            *entry = slice[i];
+        }
+        total += term(entries);
+    }
+    total
+}

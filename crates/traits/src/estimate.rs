@@ -1,0 +1,39 @@
+use serde::{Deserialize, Serialize};
+
+/// A Monte Carlo figure with its standard error.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    /// The figure.
+    pub value: f64,
+    /// Its standard error, in the same units.
+    pub standard_error: f64,
+}
+
+impl Estimate {
+    /// The mean of independent `samples`. Fewer than two give an infinite error.
+    ///
+    /// ```
+    /// let mean = wherenext_traits::Estimate::mean_of(&[1.0, 3.0]);
+    /// assert_eq!(format!("{mean:.1}"), "2.0 ± 1.0");
+    /// ```
+    pub fn mean_of(samples: &[f64]) -> Self {
+        let count = samples.len() as f64;
+        let value = samples.iter().sum::<f64>() / count.max(1.0);
+        let squares: f64 = samples.iter().map(|x| (x - value).powi(2)).sum();
+        let variance = if count < 2.0 { f64::INFINITY } else { squares / (count - 1.0) / count };
+        Self { value, standard_error: variance.sqrt() }
+    }
+
+    /// Whether `truth` is within `errors` standard errors of the figure.
+    pub fn agrees_with(&self, truth: f64, errors: f64) -> bool {
+        (self.value - truth).abs() <= errors * self.standard_error
+    }
+}
+
+impl std::fmt::Display for Estimate {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.value.fmt(f)?;
+        f.write_str(" ± ")?;
+        self.standard_error.fmt(f)
+    }
+}

@@ -1,0 +1,88 @@
+use crate::{InvalidInput, check};
+
+/// What is believed about a quantity at a fixed list of places: a mixture of Gaussian fields.
+///
+/// Each *member* of the mixture is one Gaussian field, usually the exact conditional given one
+/// posterior draw. Callers ask for covariances a block at a time, so an implementation never needs
+/// a whole matrix. Indices passed in are always in range.
+///
+/// ```
+/// use wherenext_traits::FieldEnsemble;
+///
+/// /// Ten places in a row, each correlated with its neighbours.
+/// struct Transect;
+///
+/// impl FieldEnsemble for Transect {
+///     fn members(&self) -> usize { 1 }
+///     fn places(&self) -> usize { 10 }
+///
+///     fn marginals(&self, _member: usize, means: &mut [f64], variances: &mut [f64]) {
+///         means.fill(0.0);
+///         variances.fill(1.0);
+///     }
+///
+///     fn covariances(&self, _member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {
+///         let gaps = rows.iter().flat_map(|a| columns.iter().map(|&b| a.abs_diff(b)));
+///         out.iter_mut().zip(gaps).for_each(|(out, gap)| *out = 0.8_f64.powi(gap as i32));
+///     }
+/// }
+/// ```
+pub trait FieldEnsemble: Sync {
+    /// The number of Gaussian fields in the mixture.
+    fn members(&self) -> usize;
+
+    /// The number of places.
+    fn places(&self) -> usize;
+
+    /// The members' relative probabilities, or `None` if they are equally likely random draws.
+    fn weights(&self) -> Option<&[f64]> {
+        None
+    }
+
+    /// Writes one member's mean and variance at every place.
+    fn marginals(&self, member: usize, means: &mut [f64], variances: &mut [f64]);
+
+    /// Writes one member's covariances of the places `rows` with the places `columns`, row by row.
+    fn covariances(&self, member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]);
+}
+
+/// Some members of a field, as a field. Use it to see how much an answer owes to the draws.
+#[derive(Debug, Clone)]
+pub struct Members<'a, F: ?Sized> {
+    field: &'a F,
+    members: Vec<usize>,
+    weights: Option<Vec<f64>>,
+}
+
+impl<'a, F: FieldEnsemble + ?Sized> Members<'a, F> {
+    /// Keeps `members` of `field`, in that order. Fails if there are none or one is out of range.
+    pub fn of(field: &'a F, members: &[usize]) -> Result<Self, InvalidInput> {
+        check::not_empty("members", members)?;
+        check::indices("members", members, field.members())?;
+        check::length("field weights", field.weights().map_or(field.members(), <[f64]>::len), field.members())?;
+        let weights = field.weights().map(|all| members.iter().map(|&m| all[m]).collect());
+        Ok(Self { field, members: members.to_vec(), weights })
+    }
+}
+
+impl<F: FieldEnsemble + ?Sized> FieldEnsemble for Members<'_, F> {
+    fn members(&self) -> usize {
+        self.members.len()
+    }
+
+    fn places(&self) -> usize {
+        self.field.places()
+    }
+
+    fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    fn marginals(&self, member: usize, means: &mut [f64], variances: &mut [f64]) {
+        self.field.marginals(self.members[member], means, variances);
+    }
+
+    fn covariances(&self, member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {
+        self.field.covariances(self.members[member], rows, columns, out);
+    }
+}

@@ -1,0 +1,38 @@
+//! The few small traits through which the wherenext crates meet.
+//!
+//! | To | Implement or use |
+//! |---|---|
+//! | sample a density of your own | [`LogDensity`] |
+//! | run predictive checks on a model of your own | [`Generative`] |
+//! | plan measurements on a field of your own | [`FieldEnsemble`] |
+//! | bring draws from other software | [`Draws`] |
+//!
+//! ```
+//! use wherenext_traits::Draws;
+//!
+//! let names = ["level", "slope[north]", "slope[south]"];
+//! let one_chain = vec![2.0, 0.1, 0.3, 2.2, 0.2, 0.1];
+//! let draws = Draws::from_columns(&names, vec![one_chain])?;
+//!
+//! assert_eq!(draws.column("slope[south]")?, [0.3, 0.1]);
+//! # Ok::<(), wherenext_traits::DrawsError>(())
+//! ```
+
+pub mod check;
+mod density;
+mod draws;
+mod estimate;
+mod field;
+mod generative;
+mod progress;
+mod variable;
+
+pub use check::InvalidInput;
+pub use density::LogDensity;
+pub use draws::{Draws, DrawsError};
+pub use estimate::Estimate;
+pub use field::{FieldEnsemble, Members};
+pub use generative::{CannotSimulate, Generative};
+pub use progress::{Progress, ProgressCallback};
+pub use rand::Rng;
+pub use variable::Variable;
