@@ -62,6 +62,36 @@ impl Cholesky {
         Ok(factor)
     }
 
+    /// Factors a covariance matrix that rounding may have left just short of definite. Returns the
+    /// share by which the diagonal had to be raised: 0, or a power of 100 from 10⁻¹² to 10⁻⁴.
+    pub fn with_jitter(matrix: MatRef<'_, f64>) -> Result<(Self, f64), NotPositiveDefinite> {
+        let mut factor = Self::identity(matrix.nrows());
+        let mut attempt = |jitter: f64| {
+            factor.refill(|column, below| {
+                below.iter_mut().zip(column..).for_each(|(entry, row)| *entry = matrix[(row, column)]);
+                below[0] += jitter * below[0].max(f64::MIN_POSITIVE.sqrt());
+            })
+        };
+        let jitter = match [0.0, 1e-12, 1e-10, 1e-8, 1e-6].into_iter().find(|&jitter| attempt(jitter).is_ok()) {
+            Some(jitter) => jitter,
+            None => attempt(1e-4).map(|()| 1e-4)?,
+        };
+        Ok((factor, jitter))
+    }
+
+    /// L times independent standard normal draws: one draw with covariance L Lᵀ.
+    pub fn draw<R: rand::Rng + ?Sized>(&self, rng: &mut R) -> Vec<f64> {
+        let mut sum = vec![0.0; self.size()];
+        for j in 0..self.size() {
+            crate::slice::add_scaled(
+                &mut sum[j..],
+                crate::stream::standard_normal(rng),
+                &self.lower.col_as_slice(j)[j..],
+            );
+        }
+        sum
+    }
+
     /// Factors a new matrix of the same size. `fill(j, entries)` writes column `j` from the diagonal
     /// down. After an error the factor is meaningless until it is refilled.
     pub fn refill(&mut self, mut fill: impl FnMut(usize, &mut [f64])) -> Result<(), NotPositiveDefinite> {

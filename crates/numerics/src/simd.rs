@@ -32,12 +32,25 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 /// ```
 #[inline(always)]
 pub fn sum_over<T: Real, const N: usize>(slices: [&[T]; N], term: impl Fn([T; N]) -> T) -> T {
+    sums_over(
+        slices,
+        #[inline(always)]
+        |entries| [term(entries)],
+    )[0]
+}
+
+/// Like [`sum_over`], for several sums in one pass.
+#[inline(always)]
+pub fn sums_over<T: Real, const N: usize, const M: usize>(
+    slices: [&[T]; N],
+    terms: impl Fn([T; N]) -> [T; M],
+) -> [T; M] {
     const LANES: usize = 16;
     let len = slices[0].len();
     let blocks = len / LANES;
-    let mut total = T::zero();
+    let mut totals = [T::zero(); M];
     if blocks > 0 {
-        let mut lanes = [T::zero(); LANES];
+        let mut lanes = [[T::zero(); LANES]; M];
         for block in 0..blocks {
             let mut entries = [[T::zero(); N]; LANES];
             for (which, slice) in slices.iter().enumerate() {
@@ -46,21 +59,27 @@ pub fn sum_over<T: Real, const N: usize>(slices: [&[T]; N], term: impl Fn([T; N]
                     entries[lane][which] = chunk[lane];
                 }
             }
-            for lane in 0..LANES {
-                lanes[lane] += term(entries[lane]);
+            for (lane, entries) in entries.into_iter().enumerate() {
+                let terms = terms(entries);
+                for sum in 0..M {
+                    lanes[sum][lane] += terms[sum];
+                }
             }
         }
-        // Hides the sum below from the optimiser, which would otherwise shape the loop after it.
-        let lanes = std::hint::black_box(lanes);
-        let quarter = |i: usize| (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]);
-        total = (quarter(0) + quarter(2)) + (quarter(1) + quarter(3));
+        // Hides the sums below from the optimiser, which would otherwise shape the loop after them.
+        for (total, lanes) in totals.iter_mut().zip(std::hint::black_box(lanes)) {
+            let quarter = |i: usize| (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]);
+            *total = (quarter(0) + quarter(2)) + (quarter(1) + quarter(3));
+        }
     }
     for i in blocks * LANES..len {
         let mut entries = [T::zero(); N];
         for (entry, slice) in entries.iter_mut().zip(slices) {
             *entry = slice[i];
         }
-        total += term(entries);
+        for (total, term) in totals.iter_mut().zip(terms(entries)) {
+            *total += term;
+        }
     }
-    total
+    totals
 }

@@ -1,0 +1,127 @@
+use serde::{Deserialize, Serialize};
+use wherenext_traits::check::{self, Requirement};
+
+use crate::{Ellipsoid, Error};
+
+const LATITUDE: Requirement = Requirement::new("between -90 and 90 degrees", |latitude| latitude.abs() <= 90.0);
+
+/// The Albers equal-area conic projection, by the formulas of Snyder (1987, chapter 14).
+///
+/// Areas are exact everywhere. Distances are exact along the two standard parallels, and within
+/// about 1.3% across the contiguous United States for the presets.
+///
+/// ```
+/// let map = wherenext_geo::Albers::epsg_5070();
+/// let [x, y] = map.forward([-90.0, 45.0])?;
+/// assert!((x - 472_145.257).abs() < 1e-3 && (y - 2_460_630.294).abs() < 1e-3);
+/// assert!((map.inverse([x, y])?[1] - 45.0).abs() < 1e-12);
+/// # Ok::<(), wherenext_geo::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Definition", into = "Definition")]
+pub struct Albers {
+    definition: Definition,
+    /// The angle on the map for each unit of longitude; negative for a southern cone.
+    cone: f64,
+    constant: f64,
+    origin_radius: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Definition {
+    ellipsoid: Ellipsoid,
+    origin: [f64; 2],
+    parallels: [f64; 2],
+}
+
+impl TryFrom<Definition> for Albers {
+    type Error = Error;
+
+    fn try_from(raw: Definition) -> Result<Self, Error> {
+        Self::new(raw.ellipsoid, raw.origin, raw.parallels)
+    }
+}
+
+impl From<Albers> for Definition {
+    fn from(projection: Albers) -> Self {
+        projection.definition
+    }
+}
+
+/// The same meridian, from −180 to 180 degrees.
+fn wrapped(longitude: f64) -> f64 {
+    if longitude.abs() <= 180.0 { longitude } else { (longitude + 180.0).rem_euclid(360.0) - 180.0 }
+}
+
+impl Albers {
+    /// The projection that maps `origin` to (0, 0) and is true to scale along two `parallels`.
+    /// Equal parallels give the tangent cone; opposite ones are an error.
+    pub fn new(ellipsoid: Ellipsoid, origin: [f64; 2], parallels: [f64; 2]) -> Result<Self, Error> {
+        check::FINITE.one("the origin's longitude", origin[0])?;
+        LATITUDE.one("the origin's latitude", origin[1])?;
+        LATITUDE.all("parallels", &parallels)?;
+        if (parallels[0] + parallels[1]).abs() < 1e-4 {
+            return Err(Error::OppositeParallels(parallels[0], parallels[1]));
+        }
+        Ok(Self::unchecked(Definition { ellipsoid, origin, parallels }))
+    }
+
+    fn unchecked(definition: Definition) -> Self {
+        let Definition { ellipsoid, origin, parallels } = definition;
+        let [first, second] = parallels.map(|latitude| latitude.to_radians().sin());
+        let cone = if (first - second).abs() < 1e-5 {
+            0.5 * (first + second)
+        } else {
+            (ellipsoid.parallel_squared(first) - ellipsoid.parallel_squared(second))
+                / (ellipsoid.zone(second) - ellipsoid.zone(first))
+        };
+        let centred = Self {
+            definition,
+            cone,
+            constant: ellipsoid.parallel_squared(first) + cone * ellipsoid.zone(first),
+            origin_radius: 0.0,
+        };
+        Self { origin_radius: centred.radius_of(origin[1]), ..centred }
+    }
+
+    /// The contiguous United States on a sphere, in kilometres from 96° W, 37.5° N.
+    pub fn contiguous_us() -> Self {
+        Self::unchecked(Definition { ellipsoid: Ellipsoid::SPHERE_KM, origin: [-96.0, 37.5], parallels: [29.5, 45.5] })
+    }
+
+    /// EPSG:5070, NAD83 / Conus Albers, in metres from 96° W, 23° N.
+    pub fn epsg_5070() -> Self {
+        Self::unchecked(Definition { ellipsoid: Ellipsoid::GRS80, origin: [-96.0, 23.0], parallels: [29.5, 45.5] })
+    }
+
+    /// The signed radius of a parallel on the map.
+    fn radius_of(&self, latitude: f64) -> f64 {
+        let ellipsoid = self.definition.ellipsoid;
+        ellipsoid.radius() * (self.constant - self.cone * ellipsoid.zone(latitude.to_radians().sin())).max(0.0).sqrt()
+            / self.cone
+    }
+
+    /// Projects `[longitude, latitude]`. Any finite longitude is taken round the globe.
+    pub fn forward(&self, [longitude, latitude]: [f64; 2]) -> Result<[f64; 2], Error> {
+        let east = wrapped(check::FINITE.one("longitude", longitude)? - self.definition.origin[0]);
+        let radius = self.radius_of(LATITUDE.one("latitude", latitude)?);
+        let (sine, cosine) = (self.cone * east.to_radians()).sin_cos();
+        Ok([radius * sine, self.origin_radius - radius * cosine])
+    }
+
+    /// The `[longitude, latitude]` that projects to `point`, with a longitude from −180 to 180.
+    pub fn inverse(&self, point: [f64; 2]) -> Result<[f64; 2], Error> {
+        check::FINITE.all("point", &point)?;
+        let (ellipsoid, side) = (self.definition.ellipsoid, self.cone.signum());
+        let (across, down) = (side * point[0], side * (self.origin_radius - point[1]));
+        let zone = (self.constant - (across.hypot(down) * self.cone / ellipsoid.radius()).powi(2)) / self.cone;
+        let east = (across.atan2(down) / self.cone).to_degrees();
+        if zone.abs() > ellipsoid.zone(1.0) + 1e-9 || east.abs() > 180.0 + 1e-7 {
+            return Err(Error::OffTheMap(point));
+        }
+        Ok([
+            wrapped(self.definition.origin[0] + east),
+            ellipsoid.sine_of_zone(zone).clamp(-1.0, 1.0).asin().to_degrees(),
+        ])
+    }
+}

@@ -1,0 +1,73 @@
+use serde::{Deserialize, Serialize};
+use wherenext_traits::check::{self, Requirement};
+
+use crate::Error;
+
+/// The shape of the globe. Its radius sets the unit of projected coordinates.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Ellipsoid {
+    radius: f64,
+    flattening: f64,
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    radius: f64,
+    flattening: f64,
+}
+
+impl TryFrom<Unchecked> for Ellipsoid {
+    type Error = Error;
+
+    fn try_from(raw: Unchecked) -> Result<Self, Error> {
+        Self::new(raw.radius, raw.flattening)
+    }
+}
+
+impl Ellipsoid {
+    /// A sphere of 6,371 km, in kilometres.
+    pub const SPHERE_KM: Self = Self { radius: 6371.0, flattening: 0.0 };
+    /// GRS 80, the ellipsoid of NAD83, in metres.
+    pub const GRS80: Self = Self { radius: 6_378_137.0, flattening: 1.0 / 298.257_222_101 };
+
+    /// An ellipsoid with this equatorial radius, and a flattening from 0 (a sphere) to 0.1.
+    pub fn new(radius: f64, flattening: f64) -> Result<Self, Error> {
+        let modest = Requirement::new("between 0 and 0.1", |f| (0.0..=0.1).contains(&f));
+        Ok(Self { radius: check::POSITIVE.one("radius", radius)?, flattening: modest.one("flattening", flattening)? })
+    }
+
+    pub(crate) fn radius(self) -> f64 {
+        self.radius
+    }
+
+    fn eccentricity_squared(self) -> f64 {
+        self.flattening * (2.0 - self.flattening)
+    }
+
+    /// The squared radius of the parallel whose latitude has this sine, on a globe of radius 1.
+    pub(crate) fn parallel_squared(self, sine: f64) -> f64 {
+        (1.0 - sine * sine) / (1.0 - self.eccentricity_squared() * sine * sine)
+    }
+
+    /// The area between the equator and that parallel, over π, on a globe of radius 1.
+    pub(crate) fn zone(self, sine: f64) -> f64 {
+        let squared = self.eccentricity_squared();
+        let stretched = if squared > 0.0 { (squared.sqrt() * sine).atanh() / squared.sqrt() } else { sine };
+        (1.0 - squared) * (sine / (1.0 - squared * sine * sine) + stretched)
+    }
+
+    /// The sine at which [`zone`](Self::zone) has this value, by Newton's method.
+    pub(crate) fn sine_of_zone(self, zone: f64) -> f64 {
+        let squared = self.eccentricity_squared();
+        let slope = |sine: f64| 2.0 * (1.0 - squared) / (1.0 - squared * sine * sine).powi(2);
+        let steps = if squared == 0.0 {
+            0
+        } else if squared < 0.01 {
+            3
+        } else {
+            6
+        };
+        (0..steps).fold(zone / self.zone(1.0), |sine, _| sine - (self.zone(sine) - zone) / slope(sine))
+    }
+}

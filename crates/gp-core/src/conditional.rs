@@ -1,0 +1,113 @@
+use faer::{Mat, MatRef};
+use serde::{Deserialize, Serialize};
+use wherenext_numerics::linalg::{add_product, column, column_mut, multiply};
+use wherenext_numerics::slice::dot;
+
+use crate::evidence::Evidence;
+use crate::points::Points;
+use crate::{Error, MarginalGp, Parameters, Places};
+
+/// A Gaussian process given its data and one setting of its parameters.
+#[derive(Debug, Clone)]
+pub struct Conditional<'a> {
+    pub(crate) gp: &'a MarginalGp,
+    pub(crate) parameters: Parameters,
+    pub(crate) evidence: Evidence,
+    log_likelihood: f64,
+}
+
+/// The trend plus the field, at some places.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Prediction {
+    /// The mean at each place.
+    pub means: Vec<f64>,
+    /// The variance of the field itself, without any reading's noise.
+    pub latent_variances: Vec<f64>,
+}
+
+impl Prediction {
+    /// The variance of a new reading at each place, if its noise has this variance.
+    pub fn reading_variances(&self, noise_variance: f64) -> Result<Vec<f64>, Error> {
+        wherenext_traits::check::NON_NEGATIVE.one("noise_variance", noise_variance)?;
+        Ok(self.latent_variances.iter().map(|variance| variance + noise_variance).collect())
+    }
+}
+
+impl MarginalGp {
+    /// Conditions on the data at these parameters.
+    ///
+    /// Fails if a parameter is out of range, or two sites without noise coincide.
+    pub fn given(&self, parameters: &Parameters) -> Result<Conditional<'_>, Error> {
+        self.check(parameters)?;
+        let mut evidence = Evidence::new(self, parameters.coefficients.is_none());
+        let log_likelihood = evidence.update(self, parameters)?;
+        Ok(Conditional { gp: self, parameters: parameters.clone(), evidence, log_likelihood })
+    }
+}
+
+impl Conditional<'_> {
+    /// The log density of the values, with the field and any unknown coefficients integrated out.
+    pub fn log_likelihood(&self) -> f64 {
+        self.log_likelihood
+    }
+
+    /// The posterior mean of the trend's coefficients, term after term.
+    pub fn coefficients(&self) -> Vec<f64> {
+        let mut coefficients = vec![0.0; self.gp.trend.means.len()];
+        self.evidence.coefficients(self.gp, &self.parameters, &mut coefficients);
+        coefficients
+    }
+
+    /// Predicts at `places`, in time linear in their number. A place's answer does not depend on
+    /// which others are asked for.
+    pub fn predict(&self, places: &Places) -> Result<Prediction, Error> {
+        let design = places.design(&self.gp.trend, self.gp.sites.dimension())?;
+        Ok(self.explain(&places.points, design.as_ref(), |_| {}))
+    }
+
+    /// The number of loadings that each place has.
+    pub(crate) fn loading_count(&self) -> usize {
+        self.gp.values.len() + self.evidence.shift.len()
+    }
+
+    /// Predicts, and shows `visit` each place's loadings: one per site, then one per unknown
+    /// coefficient. The covariance of two places is the kernel's, less the products of their site
+    /// loadings, plus the products of the rest.
+    pub(crate) fn explain(
+        &self,
+        points: &Points,
+        design: MatRef<'_, f64>,
+        mut visit: impl FnMut(&[f64]),
+    ) -> Prediction {
+        const BATCH: usize = 192;
+        let (gp, evidence, sites) = (self.gp, &self.evidence, self.gp.values.len());
+        let variance = self.parameters.amplitude.powi(2);
+        let (mut means, mut latent_variances) = (vec![0.0; points.len()], Vec::with_capacity(points.len()));
+        multiply(column_mut(&mut means), design, column(&self.coefficients()));
+
+        let mut loadings = Mat::zeros(self.loading_count(), BATCH.min(points.len()));
+        for (means, first) in means.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
+            for j in 0..means.len() {
+                let covariances = &mut loadings.col_as_slice_mut(j)[..sites];
+                gp.sites.squared_distances(0, points, first + j, covariances);
+                gp.kernel.covariances(variance, self.parameters.lengthscale, covariances);
+            }
+            let (mut on_sites, mut on_trend) = loadings.subcols_mut(0, means.len()).split_at_row_mut(sites);
+            evidence.factor.whiten(on_sites.as_mut());
+            multiply(
+                on_trend.as_mut(),
+                evidence.prior_factor(gp).transpose(),
+                design.subrows(first, means.len()).transpose(),
+            );
+            add_product(on_trend.as_mut(), -1.0, evidence.white_trend.transpose(), on_sites.as_ref());
+            evidence.precision.whiten(on_trend);
+            for (j, mean) in means.iter_mut().enumerate() {
+                let (on_sites, on_trend) = loadings.col_as_slice(j).split_at(sites);
+                *mean += dot(on_sites, &evidence.white_residuals);
+                latent_variances.push((variance - dot(on_sites, on_sites)).max(0.0) + dot(on_trend, on_trend));
+                visit(loadings.col_as_slice(j));
+            }
+        }
+        Prediction { means, latent_variances }
+    }
+}

@@ -1,0 +1,47 @@
+use wherenext_traits::{DrawsError, InvalidInput};
+
+/// Why a Gaussian process could not be set up or conditioned.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument is out of range.
+    #[error(transparent)]
+    Input(#[from] InvalidInput),
+    /// The draws lack a parameter.
+    #[error(transparent)]
+    Draws(#[from] DrawsError),
+    /// Something is wrong with one term of the trend, or with its covariates.
+    #[error("trend term `{name}`: {problem}")]
+    Term {
+        /// The term's name.
+        name: String,
+        /// What is wrong.
+        problem: String,
+    },
+    /// A site is determined by the others, so the data have no density.
+    #[error("sites {first} and {second} are too close to tell apart without noise: add a nugget or known variances")]
+    Singular {
+        /// The nearest earlier site.
+        first: usize,
+        /// The site at which the factorisation failed.
+        second: usize,
+    },
+    /// One row of the draws cannot be used.
+    #[error("draw {draw}: {source}")]
+    InDraw {
+        /// The row, from 0.
+        draw: usize,
+        /// Why not.
+        source: Box<Error>,
+    },
+}
+
+impl Error {
+    pub(crate) fn term(name: &str, problem: impl ToString) -> Self {
+        Self::Term { name: name.into(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn in_draw(self, draw: usize) -> Self {
+        Self::InDraw { draw, source: Box::new(self) }
+    }
+}

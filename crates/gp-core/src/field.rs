@@ -1,0 +1,162 @@
+use faer::traits::RealField;
+use faer::{MatMut, MatRef};
+use rayon::prelude::*;
+use wherenext_numerics::Real;
+use wherenext_numerics::linalg::multiply;
+use wherenext_numerics::slice::dot;
+use wherenext_traits::{Draws, FieldEnsemble, check};
+
+use crate::points::Points;
+use crate::{Conditional, Error, Kernel, MarginalGp, Parameters, Places, Prediction};
+
+/// The trend plus the field at some places: one exact Gaussian for each setting of the parameters.
+///
+/// No covariance matrix is stored. A member keeps, for each place, its loadings on the sites, and a
+/// block of covariances is one matrix product of those. That takes 4 · sites · places bytes a
+/// member. Single precision leaves correlations good to about 10⁻⁴ at worst; a member whose data
+/// remove more than 99.9% of the variance anywhere is kept in double precision instead.
+#[derive(Clone)]
+pub struct GpField {
+    kernel: Kernel,
+    points: Points,
+    sites: usize,
+    members: Vec<Member>,
+}
+
+#[derive(Clone)]
+struct Member {
+    amplitude: f64,
+    lengthscale: f64,
+    prediction: Prediction,
+    /// The loadings are stored over this, which keeps them within single precision's range.
+    unit: f64,
+    loadings: Loadings,
+}
+
+#[derive(Clone)]
+enum Loadings {
+    Single(Vec<f32>),
+    Double(Vec<f64>),
+}
+
+impl MarginalGp {
+    /// The field at `places` for every row of `draws`. Thin the draws first: 200 are usually enough.
+    ///
+    /// Fails, naming the row, if a draw is out of range, and refuses a field of more than 2³³
+    /// loadings (32 GiB).
+    pub fn condition(&self, draws: &Draws, places: &Places) -> Result<GpField, Error> {
+        self.condition_on(&self.parameters(draws)?, places)
+    }
+
+    /// Like [`condition`](Self::condition), for parameters that you list yourself.
+    pub fn condition_on(&self, settings: &[Parameters], places: &Places) -> Result<GpField, Error> {
+        let design = places.design(&self.trend, self.sites.dimension())?;
+        let most = ((1_u64 << 33) / (self.values.len() * places.points.len()) as u64).try_into().unwrap_or(usize::MAX);
+        check::count("the number of draws, for this many sites and places,", settings.len(), 1..=most)?;
+        let member = |(draw, parameters)| {
+            let conditional = self.given(parameters).map_err(|error| error.in_draw(draw))?;
+            Ok(Member::new(&conditional, &places.points, design.as_ref()))
+        };
+        let members: Vec<Result<Member, Error>> = settings.par_iter().enumerate().map(member).collect();
+        Ok(GpField {
+            kernel: self.kernel,
+            points: places.points.clone(),
+            sites: self.values.len(),
+            members: members.into_iter().collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+impl Member {
+    fn new(conditional: &Conditional<'_>, points: &Points, design: MatRef<'_, f64>) -> Self {
+        let Parameters { amplitude, lengthscale, .. } = conditional.parameters;
+        let unit = if amplitude > 0.0 { amplitude } else { 1.0 };
+        let (mut single, mut sizes) = (Vec::with_capacity(points.len() * conditional.loading_count()), Vec::new());
+        let prediction = conditional.explain(points, design, |loadings| {
+            single.extend(loadings.iter().map(|loading| (loading * (1.0 / unit)) as f32));
+            sizes.push(dot(loadings, loadings));
+        });
+        let well_resolved = |(size, variance): (&f64, &f64)| {
+            *variance >= 1e-3 * size && (1e-30..1e30).contains(&(variance / unit / unit))
+        };
+        let loadings = if sizes.iter().zip(&prediction.latent_variances).all(well_resolved) {
+            Loadings::Single(single)
+        } else {
+            let mut double = Vec::with_capacity(single.len());
+            conditional
+                .explain(points, design, |loadings| double.extend(loadings.iter().map(|loading| loading / unit)));
+            Loadings::Double(double)
+        };
+        Self { amplitude, lengthscale, prediction, unit, loadings }
+    }
+}
+
+impl GpField {
+    fn fill<T: Real + RealField>(
+        &self,
+        member: &Member,
+        loadings: &[T],
+        rows: &[usize],
+        columns: &[usize],
+        out: &mut [f64],
+    ) {
+        let count = loadings.len() / self.points.len();
+        let gather = |places: &[usize]| {
+            let mut gathered = Vec::with_capacity(places.len() * count);
+            places.iter().for_each(|&place| gathered.extend_from_slice(&loadings[place * count..][..count]));
+            gathered
+        };
+        let (mut of_rows, of_columns) = (gather(rows), gather(columns));
+        of_rows
+            .chunks_exact_mut(count)
+            .for_each(|place| place[self.sites..].iter_mut().for_each(|loading| *loading = -*loading));
+        let mut explained = vec![T::of(0.0); out.len()];
+        multiply(
+            MatMut::from_column_major_slice_mut(&mut explained, columns.len(), rows.len()),
+            MatRef::from_column_major_slice(&of_columns, count, columns.len()).transpose(),
+            MatRef::from_column_major_slice(&of_rows, count, rows.len()),
+        );
+
+        let (targets, scale) = (self.points.select(columns), member.unit * member.unit);
+        for ((out, explained), &row) in
+            out.chunks_exact_mut(columns.len()).zip(explained.chunks_exact(columns.len())).zip(rows)
+        {
+            targets.squared_distances(0, &self.points, row, out);
+            self.kernel.covariances(member.amplitude.powi(2), member.lengthscale, out);
+            out.iter_mut().zip(explained).for_each(|(out, explained)| *out -= scale * explained.widen());
+        }
+    }
+}
+
+impl FieldEnsemble for GpField {
+    fn members(&self) -> usize {
+        self.members.len()
+    }
+
+    fn places(&self) -> usize {
+        self.points.len()
+    }
+
+    fn marginals(&self, member: usize, means: &mut [f64], variances: &mut [f64]) {
+        means.copy_from_slice(&self.members[member].prediction.means);
+        variances.copy_from_slice(&self.members[member].prediction.latent_variances);
+    }
+
+    fn covariances(&self, member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {
+        let member = &self.members[member];
+        match &member.loadings {
+            _ if out.is_empty() => {}
+            Loadings::Single(loadings) => self.fill(member, loadings, rows, columns, out),
+            Loadings::Double(loadings) => self.fill(member, loadings, rows, columns, out),
+        }
+    }
+}
+
+impl std::fmt::Debug for GpField {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("GpField")
+            .field("members", &self.members())
+            .field("places", &self.places())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,117 @@
+use faer::Mat;
+use serde::{Deserialize, Serialize};
+use wherenext_numerics::elementary::exp;
+use wherenext_numerics::linalg::Cholesky;
+use wherenext_numerics::slice::map;
+use wherenext_traits::{Rng, check};
+
+use crate::points::Points;
+use crate::{Error, MarginalGp};
+
+/// How the field's correlation falls with distance. Below, r is distance over lengthscale; the
+/// scaling is that of Rasmussen and Williams (2006), PyMC and scikit-learn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Kernel {
+    /// exp(−r): continuous, but rough.
+    Matern12,
+    /// (1 + √3 r) exp(−√3 r): differentiable once.
+    Matern32,
+    /// (1 + √5 r + 5r²/3) exp(−√5 r): differentiable twice.
+    Matern52,
+    /// exp(−r²/2): as smooth as can be.
+    SquaredExponential,
+}
+
+impl Kernel {
+    /// The correlation of two places this far apart.
+    ///
+    /// ```
+    /// let correlation = wherenext_gp_core::Kernel::Matern32.correlation(100.0, 300.0)?;
+    /// assert!((correlation - 0.8855).abs() < 1e-4);
+    /// # Ok::<(), wherenext_gp_core::Error>(())
+    /// ```
+    pub fn correlation(self, distance: f64, lengthscale: f64) -> Result<f64, Error> {
+        let mut value = [check::NON_NEGATIVE.one("distance", distance)?.powi(2)];
+        self.covariances(1.0, check::POSITIVE.one("lengthscale", lengthscale)?, &mut value);
+        Ok(value[0])
+    }
+
+    /// Draws a field with mean 0 at `points`, exactly, in time cubic in their number. Where rounding
+    /// demands it, independent noise is added, of at most 1% of the amplitude.
+    pub fn draw<const D: usize>(
+        self,
+        points: &[[f64; D]],
+        amplitude: f64,
+        lengthscale: f64,
+        rng: &mut dyn Rng,
+    ) -> Result<Vec<f64>, Error> {
+        let (points, count) = (Points::new(points), check::count("points", points.len(), 1..=MarginalGp::MOST_SITES)?);
+        points.check("points")?;
+        check::NON_NEGATIVE.one("amplitude", amplitude)?;
+        check::POSITIVE.one("lengthscale", lengthscale)?;
+        let mut matrix = Mat::zeros(count, count);
+        for j in 0..count {
+            let below = &mut matrix.col_as_slice_mut(j)[j..];
+            points.squared_distances(j, &points, j, below);
+            self.covariances(1.0, lengthscale, below);
+        }
+        let (factor, _) =
+            Cholesky::with_jitter(matrix.as_ref()).map_err(|failure| points.singular_at(failure.pivot))?;
+        Ok(factor.draw(rng).into_iter().map(|value| amplitude * value).collect())
+    }
+
+    /// Replaces squared distances with `variance` times the correlation.
+    pub(crate) fn covariances(self, variance: f64, lengthscale: f64, values: &mut [f64]) {
+        match self {
+            Self::Matern12 => matern(values, 1.0, lengthscale, move |_| variance),
+            Self::Matern32 => matern(values, 3.0, lengthscale, move |s| variance * (1.0 + s)),
+            Self::Matern52 => matern(values, 5.0, lengthscale, move |s| variance * (1.0 + s + s * s * (1.0 / 3.0))),
+            Self::SquaredExponential => gaussian(values, lengthscale, move |_| variance),
+        }
+    }
+
+    /// Replaces squared distances with the correlation's derivative in the log of the lengthscale.
+    #[cfg(feature = "model")]
+    pub(crate) fn slopes(self, lengthscale: f64, values: &mut [f64]) {
+        match self {
+            Self::Matern12 => matern(values, 1.0, lengthscale, |s| s),
+            Self::Matern32 => matern(values, 3.0, lengthscale, |s| s * s),
+            Self::Matern52 => matern(values, 5.0, lengthscale, |s| s * s * (1.0 + s) * (1.0 / 3.0)),
+            Self::SquaredExponential => gaussian(values, lengthscale, |squared| squared),
+        }
+    }
+}
+
+/// Past this exponent the correlation is taken as 0. That also keeps the products of small entries,
+/// in a factorisation, clear of slow subnormal numbers.
+const NEGLIGIBLE: f64 = 150.0;
+
+/// `factor(s) · exp(−s)`, where s is √`order` times r.
+#[inline(always)]
+fn matern(values: &mut [f64], order: f64, lengthscale: f64, factor: impl Fn(f64) -> f64) {
+    let rate = (order.sqrt() / lengthscale).min(f64::MAX);
+    map(
+        values,
+        #[inline(always)]
+        move |squared| {
+            let s = rate * squared.sqrt();
+            if s < NEGLIGIBLE { factor(s) * exp(-s) } else { 0.0 }
+        },
+    );
+}
+
+/// `factor(r²) · exp(−r²/2)`.
+#[inline(always)]
+fn gaussian(values: &mut [f64], lengthscale: f64, factor: impl Fn(f64) -> f64) {
+    let rate = lengthscale.powi(-2).min(f64::MAX);
+    map(
+        values,
+        #[inline(always)]
+        move |squared| {
+            let squared = rate * squared;
+            if squared < 2.0 * NEGLIGIBLE { factor(squared) * exp(-0.5 * squared) } else { 0.0 }
+        },
+    );
+}

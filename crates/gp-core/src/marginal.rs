@@ -1,0 +1,134 @@
+use serde::{Deserialize, Serialize};
+use wherenext_traits::{Draws, Variable, check};
+
+use crate::points::Points;
+use crate::trend::Trend;
+use crate::{Error, Kernel, Parameters, Term};
+
+/// Noisy readings of a smooth field, with the field integrated out.
+///
+/// Reading i is `trend(i) + field(site i)` plus normal noise, whose variance is the square of its
+/// group's nugget plus any known variance of its own. Given the parameters the readings are jointly
+/// normal, so a likelihood costs one Cholesky factorisation: time cubic, and memory quadratic, in
+/// the number of sites.
+#[derive(Debug, Clone)]
+pub struct MarginalGp {
+    pub(crate) kernel: Kernel,
+    pub(crate) sites: Points,
+    pub(crate) values: Vec<f64>,
+    pub(crate) known_variances: Vec<f64>,
+    pub(crate) groups: Vec<usize>,
+    group_labels: Option<Vec<String>>,
+    pub(crate) trend: Trend,
+    pub(crate) coefficients: Coefficients,
+    names: [String; 3],
+}
+
+/// How the trend's coefficients are treated.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Coefficients {
+    /// The sampler never sees them: each draw gets them back from their exact conditional, and each
+    /// conditional field carries their whole uncertainty. This is faster, and leaves less to chance.
+    #[default]
+    Integrated,
+    /// They are parameters like the others, and a conditional field takes each draw's as known.
+    Sampled,
+}
+
+impl MarginalGp {
+    /// The most sites accepted. One matrix of that size takes 7 GB.
+    pub const MOST_SITES: usize = 30_000;
+
+    /// Readings `values` at `sites`, with no trend and one nugget for all.
+    ///
+    /// Fails if the lengths differ, or a number is not finite.
+    pub fn new<const D: usize>(kernel: Kernel, sites: &[[f64; D]], values: &[f64]) -> Result<Self, Error> {
+        let count = check::count("the number of sites", sites.len(), 1..=Self::MOST_SITES)?;
+        let sites = Points::new(sites);
+        sites.check("sites")?;
+        check::length("values", values.len(), count)?;
+        check::FINITE.all("values", values)?;
+        Ok(Self {
+            kernel,
+            sites,
+            values: values.to_vec(),
+            known_variances: vec![0.0; count],
+            groups: vec![0; count],
+            group_labels: None,
+            trend: Trend::new(Vec::new(), count),
+            coefficients: Coefficients::default(),
+            names: ["amplitude", "lengthscale", "nugget"].map(String::from),
+        })
+    }
+
+    /// Adds a known noise variance to each reading, such as its sampling error.
+    pub fn known_variances(self, variances: &[f64]) -> Result<Self, Error> {
+        check::length("variances", variances.len(), self.values.len())?;
+        check::NON_NEGATIVE.all("variances", variances)?;
+        Ok(Self { known_variances: variances.to_vec(), ..self })
+    }
+
+    /// Gives each group of sites a nugget of its own. `group_of_site` indexes `labels`.
+    pub fn nugget_groups(self, labels: &[impl ToString], group_of_site: &[usize]) -> Result<Self, Error> {
+        check::length("group_of_site", group_of_site.len(), self.values.len())?;
+        check::indices("group_of_site", group_of_site, labels.len())?;
+        Ok(Self {
+            groups: group_of_site.to_vec(),
+            group_labels: Some(labels.iter().map(ToString::to_string).collect()),
+            ..self
+        })
+    }
+
+    /// Adds a term to the linear trend.
+    pub fn trend(mut self, term: Term) -> Result<Self, Error> {
+        term.check(self.values.len())?;
+        if self.trend.terms.iter().any(|earlier| earlier.variable.name() == term.variable.name()) {
+            return Err(Error::term(term.variable.name(), "the trend already has a term of this name"));
+        }
+        self.trend.terms.push(term);
+        Ok(Self { trend: Trend::new(self.trend.terms, self.values.len()), ..self })
+    }
+
+    /// Sets how the trend's coefficients are treated, in a model and when reading draws.
+    pub fn coefficients(self, coefficients: Coefficients) -> Self {
+        Self { coefficients, ..self }
+    }
+
+    /// Sets the names under which draws hold the three parameters. They are `amplitude`,
+    /// `lengthscale` and `nugget` by default.
+    pub fn parameter_names(self, amplitude: &str, lengthscale: &str, nugget: &str) -> Self {
+        Self { names: [amplitude, lengthscale, nugget].map(String::from), ..self }
+    }
+
+    pub(crate) fn group_count(&self) -> usize {
+        self.group_labels.as_ref().map_or(1, Vec::len)
+    }
+
+    /// The parameters in each row of `draws`, which may come from any sampler. Coefficients are read
+    /// only if they are [`Sampled`](Coefficients::Sampled).
+    pub fn parameters(&self, draws: &Draws) -> Result<Vec<Parameters>, Error> {
+        let [amplitude, lengthscale, nugget] = &self.names;
+        let nugget =
+            self.group_labels.as_ref().map_or(Variable::scalar(nugget), |labels| Variable::labelled(nugget, labels));
+        let scales = draws.locate(&[Variable::scalar(amplitude), Variable::scalar(lengthscale), nugget])?;
+        let known =
+            (self.coefficients == Coefficients::Sampled).then(|| draws.locate(&self.trend.variables())).transpose()?;
+        let read = |(draw, row): (usize, &[f64])| {
+            let pick = |columns: &[usize]| columns.iter().map(|&column| row[column]).collect();
+            let parameters = Parameters {
+                amplitude: row[scales[0]],
+                lengthscale: row[scales[1]],
+                nuggets: pick(&scales[2..]),
+                coefficients: known.as_deref().map(pick),
+            };
+            self.check(&parameters).map_err(|error| error.in_draw(draw))?;
+            Ok(parameters)
+        };
+        draws.rows().enumerate().map(read).collect()
+    }
+
+    pub(crate) fn check(&self, parameters: &Parameters) -> Result<(), Error> {
+        Ok(parameters.check(self.group_count(), self.trend.means.len())?)
+    }
+}

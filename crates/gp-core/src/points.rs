@@ -1,0 +1,48 @@
+use wherenext_numerics::vectorized;
+use wherenext_traits::{InvalidInput, check};
+
+/// Points stored axis by axis, so that distances to many of them vectorise.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Points {
+    axes: Vec<Vec<f64>>,
+}
+
+impl Points {
+    pub fn new<const D: usize>(points: &[[f64; D]]) -> Self {
+        const { assert!(D > 0, "a point needs at least one coordinate") };
+        Self { axes: (0..D).map(|axis| points.iter().map(|point| point[axis]).collect()).collect() }
+    }
+
+    pub fn check(&self, argument: &'static str) -> Result<(), InvalidInput> {
+        check::not_empty(argument, &self.axes[0])?;
+        self.axes.iter().try_for_each(|axis| check::FINITE.all(argument, axis))
+    }
+
+    pub fn len(&self) -> usize {
+        self.axes[0].len()
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.axes.len()
+    }
+
+    pub fn select(&self, indices: &[usize]) -> Self {
+        Self { axes: self.axes.iter().map(|axis| indices.iter().map(|&i| axis[i]).collect()).collect() }
+    }
+
+    /// Writes the squared distances from point `origin` of `other` to these points, from number `first` on.
+    pub fn squared_distances(&self, first: usize, other: &Self, origin: usize, out: &mut [f64]) {
+        out.fill(0.0);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (axis, from) in self.axes.iter().zip(&other.axes) {
+                    let from = from[origin];
+                    for (out, to) in out.iter_mut().zip(&axis[first..]) {
+                        *out = (to - from).mul_add(to - from, *out);
+                    }
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,52 @@
+//! Tunes the step size by stochastic approximation (Robbins and Monro 1951).
+
+use serde::{Deserialize, Serialize};
+
+use super::tree::Transition;
+
+const RANGE: (f64, f64) = (1e-100, 1e100);
+
+/// Doubles or halves `step_size` to the largest at which one step is accepted more often than not.
+pub(super) fn guess(mut step_size: f64, mut acceptance: impl FnMut(f64) -> f64) -> f64 {
+    if acceptance(step_size) > 0.5 {
+        while step_size < RANGE.1 && acceptance(2.0 * step_size) > 0.5 {
+            step_size *= 2.0;
+        }
+        // A single step flatters: its error has had no time to build up.
+        step_size * 0.75
+    } else {
+        while step_size > RANGE.0 && acceptance(0.5 * step_size) <= 0.5 {
+            step_size *= 0.5;
+        }
+        step_size * 0.5
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Tuner {
+    transitions: f64,
+    /// The gain falls only when the error changes sign (Kesten 1958), so a bad guess is left fast.
+    reversals: f64,
+    last_error: f64,
+    mean_logarithm: f64,
+}
+
+impl Tuner {
+    /// The step size to try after `transition`.
+    pub fn next(&mut self, step_size: f64, transition: &Transition, target: f64) -> f64 {
+        let error = if transition.divergent { 0.0 } else { transition.acceptance } - target;
+        self.reversals += f64::from(error * self.last_error < 0.0);
+        self.last_error = error;
+        let gain = 0.2 / (1.0 - target).max(0.05) / (1.0 + self.reversals).powf(0.6);
+        let next = (step_size * (gain * error).max(-1.0).exp()).clamp(RANGE.0, RANGE.1);
+
+        self.transitions += 1.0;
+        self.mean_logarithm += (next.ln() - self.mean_logarithm) * 3.0 / (self.transitions + 2.0);
+        next
+    }
+
+    /// An average that favours the later steps; `None` if there were none.
+    pub fn settled(&self) -> Option<f64> {
+        (self.transitions > 0.0).then(|| self.mean_logarithm.exp())
+    }
+}

@@ -1,0 +1,63 @@
+//! Write a Bayesian model once, and get its log density, gradient, prior draws, replicated data,
+//! predictions and pointwise log likelihood.
+//!
+//! ```
+//! use wherenext_model::{HalfCauchy, Model, Normal};
+//! use wherenext_traits::LogDensity;
+//!
+//! let effects = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
+//! let errors = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
+//!
+//! let m = Model::new();
+//! let mu = m.param("mu", Normal::new(0.0, 5.0));
+//! let tau = m.param("tau", HalfCauchy::new(5.0));
+//! let z = m.vector("z", 8, Normal::new(0.0, 1.0));
+//! let theta = m.derived("theta", mu + tau * z);
+//! m.observe("y", &effects, Normal::new(theta, &errors));
+//! let mut model = m.build()?;
+//!
+//! let mut gradient = [0.0; 10];
+//! let log_density = model.value_and_gradient(&[0.0; 10], &mut gradient);
+//! assert!((log_density + 43.4356).abs() < 1e-4 && (gradient[0] - 0.4635).abs() < 1e-4);
+//! # Ok::<(), wherenext_model::ModelError>(())
+//! ```
+//!
+//! The result implements [`LogDensity`](wherenext_traits::LogDensity) and
+//! [`Generative`](wherenext_traits::Generative), which is all that `wherenext-mcmc` asks for.
+//!
+//! | To | Use |
+//! |---|---|
+//! | declare parameters, data, predictions and free terms | [`Model`] |
+//! | compute with them | the operators and methods of [`Expr`] |
+//! | bound, order or censor | the provided methods of [`Distribution`] |
+//! | add a function with its own gradient | [`Operation`] |
+//! | add a distribution | [`Distribution`] |
+//!
+//! # How it runs
+//!
+//! Each expression is a node that holds a whole array. Whatever depends on data alone is computed
+//! once, while the model is written. A gradient is one pass forwards and one backwards over the
+//! rest, in SIMD loops and without allocating.
+
+mod argument;
+mod builder;
+mod compiled;
+mod constraint;
+mod distribution;
+mod error;
+mod expr;
+mod graph;
+mod operation;
+mod ops;
+mod program;
+mod shape;
+
+pub use argument::Argument;
+pub use builder::Model;
+pub use compiled::CompiledModel;
+pub use constraint::Constraint;
+pub use distribution::*;
+pub use error::ModelError;
+pub use expr::Expr;
+pub use operation::{Gradients, Inputs, Operation};
+pub use shape::{Axis, Shape};

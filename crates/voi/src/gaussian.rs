@@ -1,0 +1,58 @@
+use faer::Mat;
+use wherenext_numerics::linalg::Cholesky;
+use wherenext_traits::{FieldEnsemble, check};
+
+use crate::Error;
+
+/// One Gaussian field with its whole covariance matrix: the simplest [`FieldEnsemble`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct GaussianField {
+    means: Vec<f64>,
+    covariance: Mat<f64>,
+}
+
+impl GaussianField {
+    /// The most places accepted. The matrix then takes 3.2 GB.
+    pub const MOST_PLACES: usize = 20_000;
+
+    /// `covariance(a, b)` is asked for each pair of places with a ≥ b.
+    ///
+    /// Fails on a number that is not finite, or a matrix that is not positive semi-definite.
+    pub fn new(means: &[f64], covariance: impl Fn(usize, usize) -> f64) -> Result<Self, Error> {
+        let count = check::count("the number of places", means.len(), 1..=Self::MOST_PLACES)?;
+        check::FINITE.all("means", means)?;
+        let lower = Mat::from_fn(count, count, |a, b| if a >= b { covariance(a, b) } else { 0.0 });
+        (0..count).try_for_each(|b| check::FINITE.all("a column of the covariance", lower.col_as_slice(b)))?;
+        Cholesky::with_jitter(lower.as_ref()).map_err(|failure| Error::not_definite(0, failure.pivot))?;
+        Ok(Self { means: means.to_vec(), covariance: lower })
+    }
+}
+
+impl Error {
+    pub(crate) fn not_definite(member: usize, place: usize) -> Self {
+        Self::Field { member, place, problem: "the covariances are not positive semi-definite".into() }
+    }
+}
+
+impl FieldEnsemble for GaussianField {
+    fn members(&self) -> usize {
+        1
+    }
+
+    fn places(&self) -> usize {
+        self.means.len()
+    }
+
+    fn marginals(&self, _: usize, means: &mut [f64], variances: &mut [f64]) {
+        means.copy_from_slice(&self.means);
+        variances
+            .iter_mut()
+            .zip(self.covariance.diagonal().column_vector().iter())
+            .for_each(|(out, variance)| *out = *variance);
+    }
+
+    fn covariances(&self, _: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {
+        let pairs = rows.iter().flat_map(|&a| columns.iter().map(move |&b| (a.max(b), a.min(b))));
+        out.iter_mut().zip(pairs).for_each(|(out, pair)| *out = self.covariance[pair]);
+    }
+}

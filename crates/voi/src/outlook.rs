@@ -1,0 +1,129 @@
+use serde::{Deserialize, Serialize};
+use wherenext_numerics::slice::{add_scaled, normal_cdf, sum};
+use wherenext_traits::{FieldEnsemble, check};
+
+use crate::{Error, Noise, Threshold};
+
+/// Every member's weight, means and variances, checked.
+#[derive(Debug)]
+pub(crate) struct Marginals {
+    pub weights: Vec<f64>,
+    pub means: Vec<Vec<f64>>,
+    pub variances: Vec<Vec<f64>>,
+    /// The mean and variance of the whole mixture at each place.
+    pub pooled_means: Vec<f64>,
+    pub pooled_variances: Vec<f64>,
+}
+
+impl Marginals {
+    pub fn of(field: &dyn FieldEnsemble) -> Result<Self, Error> {
+        let members = check::count("the field's members", field.members(), 1..=usize::MAX)?;
+        let places = check::count("the field's places", field.places(), 1..=(1 << 30) / members)?;
+        let mut weights = field.weights().map_or(vec![1.0; members], <[f64]>::to_vec);
+        check::length("the field's weights", weights.len(), members)?;
+        check::NON_NEGATIVE.all("the field's weights", &weights)?;
+        let total = check::POSITIVE.one("the sum of the field's weights", sum(&weights))?;
+        weights.iter_mut().for_each(|weight| *weight /= total);
+
+        let (mut means, mut variances) = (vec![vec![f64::NAN; places]; members], vec![vec![f64::NAN; places]; members]);
+        let (mut pooled_means, mut pooled_variances) = (vec![0.0; places], vec![0.0; places]);
+        for (member, (means, variances)) in means.iter_mut().zip(&mut variances).enumerate() {
+            field.marginals(member, means, variances);
+            if let Some(place) =
+                (0..places).find(|&place| !means[place].is_finite() || !check::NON_NEGATIVE.holds(variances[place]))
+            {
+                return Err(Error::Field {
+                    member,
+                    place,
+                    problem: format!("the mean is {} and the variance {}", means[place], variances[place]),
+                });
+            }
+            // Beside the largest, a variance this small is rounding error around zero.
+            let floor = 1e-13 * variances.iter().copied().fold(0.0, f64::max);
+            variances.iter_mut().filter(|variance| **variance < floor).for_each(|variance| *variance = 0.0);
+            add_scaled(&mut pooled_means, weights[member], means);
+        }
+        for ((means, variances), weight) in means.iter().zip(&variances).zip(&weights) {
+            (0..places).for_each(|place| {
+                pooled_variances[place] += weight * (variances[place] + (means[place] - pooled_means[place]).powi(2))
+            });
+        }
+        Ok(Self { weights, means, variances, pooled_means, pooled_variances })
+    }
+
+    pub fn members(&self) -> usize {
+        self.weights.len()
+    }
+
+    pub fn places(&self) -> usize {
+        self.pooled_means.len()
+    }
+}
+
+/// What is known now, place by place, before any new reading.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outlook {
+    /// The field's mean.
+    pub means: Vec<f64>,
+    /// Its standard deviation, within and between members.
+    pub sds: Vec<f64>,
+    /// The probability of being beyond the line, mixed over members.
+    pub probabilities: Vec<f64>,
+    /// Whether the place is flagged.
+    pub flagged: Vec<bool>,
+    /// The weighted expected loss of that call.
+    pub risks: Vec<f64>,
+}
+
+impl Outlook {
+    /// The outlook for the field itself.
+    pub fn of(field: &dyn FieldEnsemble, threshold: &Threshold) -> Result<Self, Error> {
+        Self::with_scatter(field, threshold, 0.0)
+    }
+
+    /// The outlook if the truth at each place is the field plus independent `scatter`.
+    pub fn with_scatter(
+        field: &dyn FieldEnsemble,
+        threshold: &Threshold,
+        scatter: impl Into<Noise>,
+    ) -> Result<Self, Error> {
+        Self::new(&Marginals::of(field)?, threshold, &scatter.into())
+    }
+
+    pub(crate) fn new(marginals: &Marginals, threshold: &Threshold, scatter: &Noise) -> Result<Self, Error> {
+        threshold.check(marginals.places())?;
+        let scatter = scatter.of_members(marginals.members())?;
+        let mut probabilities = vec![0.0; marginals.places()];
+        for (member, scatter) in scatter.iter().enumerate() {
+            let pairs = marginals.means[member].iter().zip(&marginals.variances[member]);
+            let mut chances: Vec<f64> =
+                pairs.map(|(&mean, variance)| threshold.score(mean, variance + scatter)).collect();
+            normal_cdf(&mut chances);
+            add_scaled(&mut probabilities, marginals.weights[member], &chances);
+        }
+        probabilities.iter_mut().for_each(|probability| *probability = probability.min(1.0));
+        let scatter = wherenext_numerics::slice::dot(&scatter, &marginals.weights);
+        Ok(Self {
+            means: marginals.pooled_means.clone(),
+            sds: marginals.pooled_variances.iter().map(|variance| (variance + scatter).sqrt()).collect(),
+            flagged: probabilities.iter().map(|&probability| threshold.rule().flags(probability)).collect(),
+            risks: threshold.risks(&probabilities)?,
+            probabilities,
+        })
+    }
+
+    /// The expected loss over all places. Under a Bayes rule this is the value of perfect
+    /// information, which no set of readings can exceed.
+    pub fn total_risk(&self) -> f64 {
+        sum(&self.risks)
+    }
+
+    /// The places whose probability is further than `margin` from both 0 and 1.
+    pub fn undecided(&self, margin: f64) -> Vec<usize> {
+        (0..self.probabilities.len()).filter(|&place| is_undecided(self.probabilities[place], margin)).collect()
+    }
+}
+
+pub(crate) fn is_undecided(probability: f64, margin: f64) -> bool {
+    probability > margin && probability < 1.0 - margin
+}

@@ -1,0 +1,138 @@
+use serde::{Deserialize, Serialize};
+use wherenext_traits::{InvalidInput, check};
+
+use crate::Error;
+
+/// What a wrong call costs, and when a place is flagged as beyond the line.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Loss {
+    /// Either mistake costs 1, and a place is flagged from probability ½.
+    #[default]
+    WrongCall,
+    /// The mistakes cost these positive amounts, and calls follow the matching Bayes rule: a place
+    /// is flagged from probability `false_alarm / (miss + false_alarm)`.
+    Costs {
+        /// The cost of not flagging a place that is beyond the line.
+        miss: f64,
+        /// The cost of flagging one that is not.
+        false_alarm: f64,
+    },
+    /// Calls are as for `WrongCall`, but only misses are counted. The calls are not the best ones
+    /// for this count, so a reading can be worth less than nothing.
+    MissedOnly,
+    /// Likewise, counting only false alarms.
+    FalseOnly,
+}
+
+/// A loss in numbers.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Rule {
+    pub miss: f64,
+    pub false_alarm: f64,
+    pub cutoff: f64,
+}
+
+impl Rule {
+    #[inline(always)]
+    pub fn flags(self, probability: f64) -> bool {
+        probability >= self.cutoff
+    }
+
+    #[inline(always)]
+    pub fn loss(self, probability: f64) -> f64 {
+        if self.flags(probability) { self.false_alarm * (1.0 - probability) } else { self.miss * probability }
+    }
+
+    /// What flagging saves over some event, given the chance of the event, and of the event with
+    /// the place beyond the line.
+    #[inline(always)]
+    pub fn advantage(self, event: f64, event_and_beyond: f64) -> f64 {
+        self.miss * event_and_beyond - self.false_alarm * (event - event_and_beyond)
+    }
+
+    /// A place whose chance of a wrong call is below this is treated as settled. All the
+    /// information in the world is worth no more to it than 2·10⁻⁷ of its weight times the lesser cost.
+    pub fn negligible(self) -> f64 {
+        2e-7 * self.cutoff.min(1.0 - self.cutoff)
+    }
+}
+
+/// The decision: which places are beyond a line, and how much each matters.
+///
+/// The line is on the field's own scale, so take its logarithm for a field of logarithms. A
+/// threshold is checked when it is used.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Threshold {
+    pub(crate) line: f64,
+    above: bool,
+    weights: Option<Vec<f64>>,
+    loss: Loss,
+}
+
+impl Threshold {
+    /// Flags places where the field is above `line`.
+    pub fn above(line: f64) -> Self {
+        Self { line, above: true, weights: None, loss: Loss::WrongCall }
+    }
+
+    /// Flags places where the field is below `line`.
+    pub fn below(line: f64) -> Self {
+        Self { above: false, ..Self::above(line) }
+    }
+
+    /// Multiplies each place's loss by a weight, such as its population. Values are then in those
+    /// units. Every place counts once by default.
+    pub fn weights(self, weights: &[f64]) -> Self {
+        Self { weights: Some(weights.to_vec()), ..self }
+    }
+
+    /// Sets the costs of the two mistakes.
+    pub fn loss(self, loss: Loss) -> Self {
+        Self { loss, ..self }
+    }
+
+    /// Each place's weighted expected loss, given its probability of being beyond the line.
+    pub fn risks(&self, probabilities: &[f64]) -> Result<Vec<f64>, Error> {
+        self.check(probabilities.len())?;
+        check::Requirement::new("between 0 and 1", |p| (0.0..=1.0).contains(&p)).all("probabilities", probabilities)?;
+        Ok(probabilities.iter().enumerate().map(|(place, &p)| self.weight(place) * self.rule().loss(p)).collect())
+    }
+
+    pub(crate) fn check(&self, places: usize) -> Result<(), InvalidInput> {
+        check::FINITE.one("line", self.line)?;
+        if let Loss::Costs { miss, false_alarm } = self.loss {
+            let ratio = check::POSITIVE.one("miss", miss)? / check::POSITIVE.one("false_alarm", false_alarm)?;
+            check::Requirement::new("between 10^-4 and 10^4", |ratio| (1e-4..=1e4).contains(&ratio))
+                .one("miss / false_alarm", ratio)?;
+        }
+        self.weights.iter().try_for_each(|weights| {
+            check::length("weights", weights.len(), places).and(check::NON_NEGATIVE.all("weights", weights))
+        })
+    }
+
+    pub(crate) fn weight(&self, place: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[place])
+    }
+
+    /// 1 if flags are for high values, and −1 if for low ones.
+    pub(crate) fn side(&self) -> f64 {
+        if self.above { 1.0 } else { -1.0 }
+    }
+
+    /// How many standard deviations beyond the line a mean is. Past 40 it makes no difference.
+    pub(crate) fn score(&self, mean: f64, variance: f64) -> f64 {
+        let gap = self.side() * (mean - self.line);
+        if gap == 0.0 && variance == 0.0 { -40.0 } else { (gap / variance.sqrt()).clamp(-40.0, 40.0) }
+    }
+
+    pub(crate) fn rule(&self) -> Rule {
+        match self.loss {
+            Loss::WrongCall => Rule { miss: 1.0, false_alarm: 1.0, cutoff: 0.5 },
+            Loss::Costs { miss, false_alarm } => Rule { miss, false_alarm, cutoff: false_alarm / (miss + false_alarm) },
+            Loss::MissedOnly => Rule { miss: 1.0, false_alarm: 0.0, cutoff: 0.5 },
+            Loss::FalseOnly => Rule { miss: 0.0, false_alarm: 1.0, cutoff: 0.5 },
+        }
+    }
+}

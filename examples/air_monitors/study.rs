@@ -1,0 +1,156 @@
+//! The study from start to finish.
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+use wherenext::voi::{FieldEnsemble, Noise, Placement, Plan, Rescoring, Search, Shortcuts, Threshold};
+use wherenext_examples::Console;
+
+use crate::fitting::{AirModel, CountyField, FIELD_DRAWS};
+use crate::options::{Options, Stages};
+use crate::region::Region;
+use crate::results::Results;
+use crate::{calls, checks, choosing, network, read, robustness, simulated, value};
+
+/// What every part of the study works from.
+pub struct Study<'a> {
+    pub options: &'a Options,
+    pub console: &'a Console,
+    progress: wherenext::traits::ProgressCallback<'a>,
+    pub region: Region,
+    pub people: Vec<f64>,
+    /// The people of each county that has no monitor, and 0 for the others.
+    pub people_if_empty: Vec<f64>,
+    pub candidates: Vec<usize>,
+}
+
+impl<'a> Study<'a> {
+    /// The decision that the options describe, counting these people.
+    pub fn threshold(&self, people: &[f64]) -> Threshold {
+        Threshold::above(self.options.line.ln()).weights(people)
+    }
+
+    /// The placement problem, with no shortcuts. `noise` is a neighbourhood monitor's.
+    pub fn exact_problem<'f>(&self, field: &'f dyn FieldEnsemble, noise: &Noise) -> Result<Placement<'f>>
+    where
+        'a: 'f,
+    {
+        let problem = Placement::new(field, self.threshold(&self.people), noise.scaled(self.options.noise_scale))?;
+        Ok(problem.candidates(&self.candidates)?.seed(self.options.seed).simulations(800)?.on_progress(self.progress))
+    }
+
+    /// The approximations under which the published lists were found.
+    pub fn shortcuts(&self, county: &CountyField) -> Shortcuts {
+        let points = self.region.of_counties(|county| county.km);
+        Shortcuts::none()
+            .reading_midpoints(16)
+            .shift_midpoints(32)
+            .undecided_margin(0.01)
+            .member_stride(5)
+            .within(3.0 * county.lengthscale, &points)
+    }
+
+    pub fn published_problem<'f>(&self, county: &'f CountyField) -> Result<Placement<'f>>
+    where
+        'a: 'f,
+    {
+        Ok(self.exact_problem(&county.field, &county.noise())?.shortcuts(self.shortcuts(county))?)
+    }
+
+    pub fn fixed_means(&self, problem: &Placement<'_>, audit: bool) -> Result<Plan> {
+        Ok(problem.search(self.options.monitors, Search::FixedMeans, Rescoring::Best { count: 50, audit })?)
+    }
+
+    pub fn moving_means(&self, problem: &Placement<'_>) -> Result<Plan> {
+        Ok(problem.search(self.options.monitors, Search::MovingMeans, Rescoring::All)?)
+    }
+}
+
+/// Runs the study, and returns the account that it printed.
+pub fn run(options: &Options) -> Result<String> {
+    let console = Console::new(options.quiet);
+    let region = options.data.as_deref().map_or_else(simulated::region, read::region)?;
+    let outlines = options.shapes.as_deref().map(crate::results::read_outlines).transpose()?;
+    if let Some(folder) = &options.out {
+        // Find out now, not after the work, if nothing can be written there.
+        wherenext_examples::Output::default().write(folder)?;
+    }
+    let eligible = region.of_counties(|county| {
+        !county.monitored && !county.registered_only && county.population >= options.min_population as f64
+    });
+    let candidates: Vec<usize> = (0..eligible.len()).filter(|&county| eligible[county]).collect();
+    ensure!(
+        !candidates.is_empty(),
+        "{}: no candidates, because none of its {} rows with small_crop true has monitored false, registered_only false and at least {} people",
+        region.source,
+        eligible.len(),
+        options.min_population
+    );
+    let study = Study {
+        options,
+        console: &console,
+        progress: &|progress| console.progress(progress),
+        people: region.of_counties(|county| county.population),
+        people_if_empty: region.of_counties(|county| if county.monitored { 0.0 } else { county.population }),
+        region,
+        candidates,
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build()?;
+    let results = pool.install(|| analyse(&study))?;
+    if let Some(folder) = &options.out {
+        results.write(&study, outlines, folder)?;
+        console.say(format!("\nThe full results are in {}.", folder.display()));
+    }
+    Ok(console.account())
+}
+
+fn analyse(study: &Study) -> Result<Results> {
+    let (options, console) = (study.options, study.console);
+    let mut results = Results::default();
+    results.section(
+        "about",
+        json!({ "simulated": study.region.simulated, "draws_given": options.draws.is_some(), "settings": options }),
+    );
+    results.section("network", network::describe(study)?);
+
+    let air = AirModel::new(study, &study.region.sites, None)?;
+    let prior = console.stage("prior check", || checks::prior(study, &air, &mut results))?;
+    results.section("prior", prior);
+    let fit = console.stage("fit M1", || {
+        options.draws.as_ref().map_or_else(|| air.fit(study, "main fit"), |path| air.read_draws(study, path))
+    })?;
+    let posterior = checks::posterior(study, &fit, &mut results)?;
+    results.section("posterior", posterior);
+    results.section("checks", console.stage("checks", || checks::predictive(study, &air, &fit))?);
+
+    let draw_sets =
+        if options.draws.is_some() { vec![fit.draws().clone()] } else { fit.draws().disjoint_sets(2, FIELD_DRAWS)? };
+    results.draws(&draw_sets[0])?;
+    let county = console.stage("county conditionals", || air.county_field(&draw_sets[0]))?;
+    let exact = study.exact_problem(&county.field, &county.noise())?;
+    let outlook = exact.outlook().clone();
+    let (close_calls, site_values) =
+        (calls::describe(study, &county, &outlook, &mut results)?, value::describe(study, &exact, &mut results)?);
+    results.section("calls", close_calls);
+    results.section("single_sites", site_values);
+
+    let splits = console.stage("split-half runs", || choosing::split_draws(study, &county))?;
+    let problem = study.published_problem(&county)?;
+    let plans = choosing::search(study, &county, &problem, &splits, &mut results)?;
+    if options.stages == Stages::Core || plans.moving.sites().is_empty() {
+        return Ok(results);
+    }
+    results.section("objectives", console.stage("objectives", || robustness::objectives(study, &problem, &plans))?);
+    if options.draws.is_some() {
+        console.say("\nThe band needs refits, so it is left out when the draws are given.");
+        return Ok(results);
+    }
+
+    // A field takes 2.5 MB a draw on the EPA tables, so only one is kept at a time.
+    drop((exact, problem));
+    drop(county);
+    let lists = robustness::other_fields(study, &air, &draw_sets[1], &outlook, &plans, &mut results)?;
+    console.stage("random sets from the band", || {
+        robustness::band(study, &air.county_field(&draw_sets[0])?, &lists, &mut results)
+    })?;
+    Ok(results)
+}
