@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::slice::softmax;
-use wherenext_numerics::stats::population_standard_deviation;
+
 use wherenext_traits::{Draws, Estimate, check};
 
 use crate::diagnostics::map_columns;
@@ -25,10 +25,8 @@ pub struct Loo {
 
 /// The sum of some values, with the error of a sum of independent ones.
 fn total(values: &[f64]) -> Estimate {
-    Estimate {
-        value: values.iter().sum(),
-        standard_error: (values.len() as f64).sqrt() * population_standard_deviation(values),
-    }
+    let (mean, count) = (Estimate::mean_of(values), values.len() as f64);
+    Estimate { value: count * mean.value, standard_error: count * mean.standard_error }
 }
 
 impl Loo {
@@ -75,7 +73,10 @@ impl Loo {
     /// How much better this model predicts than `other`, paired by observation.
     pub fn minus(&self, other: &Self) -> Result<Estimate, Error> {
         check::length("the other model's observations", other.pointwise.len(), self.pointwise.len())?;
-        Ok(total(&self.pointwise.iter().zip(&other.pointwise).map(|(a, b)| a - b).collect::<Vec<_>>()))
+        let gaps: Vec<f64> = self.pointwise.iter().zip(&other.pointwise).map(|(a, b)| a - b).collect();
+        let (gap, count) = (total(&gaps), gaps.len().max(2) as f64);
+        // ArviZ divides this variance by n, though that of a single model by n − 1.
+        Ok(Estimate { standard_error: gap.standard_error * (1.0 - 1.0 / count).sqrt(), ..gap })
     }
 }
 

@@ -1,10 +1,11 @@
-//! Student's t distribution with unit scale, accurate for any positive, finite degrees of freedom.
+//! Student's t distribution with unit scale, accurate however large the degrees of freedom.
 
 use std::sync::LazyLock;
 
 use crate::elementary::{exp, exp_m1, ln, ln_1p};
 use crate::gamma::{digamma, ln_gamma};
 use crate::normal::LN_SQRT_TAU;
+use crate::quadrature::Rule;
 use crate::real::polynomial;
 use crate::{sum_over, vectorized};
 
@@ -54,24 +55,16 @@ pub struct LogCdf {
     pub freedom_slope: f64,
 }
 
-const NODES: usize = 96;
+const NODES: usize = 64;
+/// Where e⁻ʷ has become negligible.
+const LAST_EXPONENT: f64 = 36.0;
+static RULE: LazyLock<Rule> = LazyLock::new(|| Rule::gauss_legendre(NODES));
 
-/// Nodes and weights for ∫ e⁻ʷ f(w) dw: the trapezoid rule in t, where w = exp(t − e⁻ᵗ).
-static TAIL_RULE: LazyLock<(Vec<f64>, Vec<f64>)> = LazyLock::new(|| {
-    const STEP: f64 = 0.085;
-    let point = |i: usize| {
-        let t = i as f64 * STEP - 4.3;
-        let w = exp(t - exp(-t));
-        (w, STEP * w * (1.0 + exp(-t)) * exp(-w))
-    };
-    (0..NODES).map(point).unzip()
-});
-
-/// ln P(T ≤ x) and its derivatives, within 10⁻⁹ relative, in both tails.
+/// ln P(T ≤ x) and its derivatives, within 10⁻⁹ relative, in both tails, for ν from 0.2 up.
 ///
 /// With L = ln(1 + x²/ν), the smaller tail is the density's peak, times exp(−νL/2), times
-/// ∫ e⁻ʷ [ν (1 − exp(−L − 2w/ν))]^(−½) dw over w > 0. One double-exponential rule integrates that
-/// for every x and ν, and its derivative in ν with it.
+/// ∫ e⁻ʷ [ν (1 − exp(−L − 2w/ν))]^(−½) dw over w > 0. That is smooth in √(w + νL/2), so one
+/// Gauss-Legendre rule integrates it for every x and ν, and its derivative in ν with it.
 pub fn log_cdf(x: f64, freedom: f64) -> LogCdf {
     if x.is_infinite() {
         let value = if x > 0.0 { 0.0 } else { f64::NEG_INFINITY };
@@ -83,12 +76,16 @@ pub fn log_cdf(x: f64, freedom: f64) -> LogCdf {
             let spread = ln_1p(x * x / freedom);
             let spread_slope = -x * x / (freedom + x * x) / freedom;
             let (mut terms, mut slopes) = ([0.0; NODES], [0.0; NODES]);
-            let (nodes, weights) = &*TAIL_RULE;
+            let (nodes, weights) = (RULE.nodes(), RULE.weights());
+            let start = (0.5 * freedom * spread).sqrt();
+            let half_span = 0.5 * LAST_EXPONENT / (start + (start * start + LAST_EXPONENT).sqrt());
             let inverse = 1.0 / freedom;
-            for ((term, slope), (w, weight)) in terms.iter_mut().zip(&mut slopes).zip(nodes.iter().zip(weights)) {
+            for ((term, slope), (node, weight)) in terms.iter_mut().zip(&mut slopes).zip(nodes.iter().zip(weights)) {
+                let past = half_span * (1.0 + node);
+                let w = past * (past + 2.0 * start);
                 let rise = -exp_m1(-spread - 2.0 * w * inverse);
                 let rise_slope = (1.0 - rise) * (spread_slope - 2.0 * w * inverse * inverse);
-                *term = weight / (freedom * rise).sqrt();
+                *term = 2.0 * weight * half_span * (start + past) * exp(-w) / (freedom * rise).sqrt();
                 *slope = -0.5 * *term * (inverse + rise_slope / rise);
             }
             let [integral, slope] = [&terms, &slopes].map(|values| sum_over([values], |[x]| x));

@@ -125,6 +125,12 @@ proptest! {
     }
 
     #[test]
+    fn student_log_cdf_is_cauchys_at_one_degree_of_freedom(power in -12.0..12.0_f64) {
+        let x = 10_f64.powf(power);
+        prop_assert!((student::log_cdf(-x, 1.0).value - (x.recip().atan() / std::f64::consts::PI).ln()).abs() < 1e-13);
+    }
+
+    #[test]
     fn single_precision(x in -12.9..6.0_f32, power in -86.9..88.7_f32) {
         prop_assert!(epsilons(normal::cdf(x).into(), normal::cdf(f64::from(x))) <= 8.0 * SINGLE);
         prop_assert!(epsilons(normal::density(x).into(), normal::density(f64::from(x))) <= 4.0 * SINGLE);

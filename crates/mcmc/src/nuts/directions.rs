@@ -27,6 +27,10 @@ struct Spectrum {
     variances: Vec<f64>,
     /// Sampling noise alone could put a log variance this far from 0.
     noise: f64,
+    /// The misfit, per dimension, that lies outside these directions, and how wide the posterior stays
+    /// because that misfit has also blurred them.
+    leftover: f64,
+    blur: f64,
 }
 
 /// A whitening that also removes correlations, if `metric` finds any worth removing.
@@ -34,7 +38,7 @@ pub(super) fn learn(samples: &[&Point], scales: &[f64], metric: Metric) -> Optio
     let mut scales = scales.to_vec();
     let mut cloud = Cloud::new(samples, &scales);
     let mut chosen = cloud.spectrum()?.choose(metric)?;
-    if chosen.variances.len() < scales.len() / 2 {
+    if chosen.variances.len() < scales.len() / 2 && chosen.variances[0].ln().abs() > 2.0 {
         // The strong directions have distorted the scales. Measure those again without them.
         cloud.rescale_across(chosen.directions.as_ref(), &mut scales);
         cloud = Cloud::new(samples, &scales);
@@ -88,32 +92,47 @@ impl Cloud {
         let agreement: f64 = (0..count).map(|j| dot(self.draws.col_as_slice(j), self.gradients.col_as_slice(j))).sum();
         let misfit = (2.0 * (size + agreement) / size).max(0.0);
         let noise = 2.0 * (misfit * dimension as f64 / (count - dimension - 1) as f64).sqrt();
-        variances.iter().all(|&variance| variance > 0.0).then_some(Spectrum { directions, variances, noise })
+        variances.iter().all(|&variance| variance > 0.0).then_some(Spectrum {
+            directions,
+            variances,
+            noise,
+            leftover: 0.0,
+            blur: 0.0,
+        })
     }
 
     fn leading_spectrum(&self) -> Option<Spectrum> {
         let (dimension, count) = self.draws.shape();
         let misfits = Mat::from_fn(dimension, count, |i, j| self.draws[(i, j)] + self.gradients[(i, j)]);
         let (strengths, mixes) = symmetric_eigen(gram(misfits.transpose()).as_ref())?;
+        // Noise alone gives strengths of up to a few times the median.
+        let floor = (3.0 * strengths[count / 2]).max(0.01);
         let kept: Vec<usize> =
-            (0..count).rev().take((count / 2).min(dimension)).filter(|&k| strengths[k] > 0.01).collect();
+            (0..count).rev().take((count / 2).min(dimension)).filter(|&k| strengths[k] > floor).collect();
         if kept.is_empty() {
             return None;
         }
         let mixes = Mat::from_fn(count, kept.len(), |j, k| mixes[(j, kept[k])] / strengths[kept[k]].sqrt());
         let basis = product(misfits.as_ref(), mixes.as_ref());
 
-        // A sample is projected without its own share in the basis. With it, noise would look like structure.
+        // A sample is projected without its own share in the basis: with it, noise would look like
+        // structure. That share comes from the part of its misfit that no stronger direction explains.
         let project = |points: &Mat<f64>| {
             let mut projected = product(basis.transpose(), points.as_ref());
             for j in 0..count {
-                let own = dot(points.col_as_slice(j), misfits.col_as_slice(j));
-                (0..kept.len()).for_each(|k| projected[(k, j)] -= mixes[(j, k)] * own);
+                let mut own = dot(points.col_as_slice(j), misfits.col_as_slice(j));
+                for (k, &which) in kept.iter().enumerate() {
+                    own -= projected[(k, j)] * mixes[(j, k)] * strengths[which];
+                    projected[(k, j)] -= mixes[(j, k)] * own;
+                }
             }
             projected
         };
         let within = Self { draws: project(&self.draws), gradients: project(&self.gradients) }.full_spectrum()?;
-        Some(Spectrum { directions: product(basis.as_ref(), within.directions.as_ref()), ..within })
+        let blur = strengths[..count - kept.len()].iter().sum::<f64>().max(0.0) * 4.0 / (count - kept.len()) as f64;
+        let (directions, leftover) =
+            (product(basis.as_ref(), within.directions.as_ref()), blur * count as f64 / (4 * dimension) as f64);
+        Some(Spectrum { directions, leftover, blur, ..within })
     }
 
     /// Corrects `scales` by what the draws and gradients do across `directions`.
@@ -148,36 +167,36 @@ impl Spectrum {
             Metric::Dense if found == dimension => found,
             Metric::LowRank(most) => clear.min(most),
             Metric::Dense => clear,
-            _ => {
-                cheapest_rank(&order[..clear].iter().map(|&k| variances[k]).collect::<Vec<_>>(), self.noise, dimension)
-            }
+            _ => self.cheapest_rank(&order[..clear].iter().map(|&k| variances[k]).collect::<Vec<_>>()),
         });
         (!order.is_empty()).then(|| Self {
             directions: Mat::from_fn(dimension, order.len(), |i, k| self.directions[(i, order[k])]),
             variances: order.iter().map(|&k| variances[k]).collect(),
-            noise: self.noise,
+            ..self
         })
     }
-}
 
-/// How many of the most extreme `variances` to remove for the least work per effective draw.
-///
-/// A trajectory must cross the widest direction, in steps set by the fourth moment of the
-/// frequencies (Langmore and others 2019).
-fn cheapest_rank(variances: &[f64], noise: f64, dimension: usize) -> usize {
-    const PASSES_IN_A_STEP: f64 = 100.0;
-    let (mut widest, mut stiffness) = ((0.5 * noise).exp(), dimension as f64 * (0.5 * noise * noise).exp());
-    let mut best = (f64::INFINITY, 0);
-    for rank in (0..=variances.len()).rev() {
-        if let Some(&left_in) = variances.get(rank) {
-            widest = widest.max(left_in);
-            stiffness += left_in.powi(-2) - 1.0;
+    /// How many of the most extreme `variances` to remove for the least work per effective draw.
+    ///
+    /// A trajectory must cross the widest direction, in steps set by the fourth moment of the
+    /// frequencies (Langmore and others 2019).
+    fn cheapest_rank(&self, variances: &[f64]) -> usize {
+        const PASSES_IN_A_STEP: f64 = 60.0;
+        let dimension = self.directions.nrows();
+        let mut widest = (0.5 * self.noise).exp() + self.blur;
+        let mut stiffness = dimension as f64 * (0.5 * self.noise * self.noise).exp() * (1.0 + self.leftover).powi(2);
+        let mut best = (f64::INFINITY, 0);
+        for rank in (0..=variances.len()).rev() {
+            if let Some(&left_in) = variances.get(rank) {
+                widest = widest.max(left_in);
+                stiffness += left_in.powi(-2) - 1.0;
+            }
+            let work = widest.sqrt() * stiffness.powf(0.25) * (1.0 + passes(rank, dimension) / PASSES_IN_A_STEP);
+            // Any stretch must clearly beat none, which is also the safer choice far from normality.
+            if work <= best.0 * if rank == 0 { 1.1 } else { 1.0 } {
+                best = (work, rank);
+            }
         }
-        let work = widest.sqrt() * stiffness.powf(0.25) * (1.0 + passes(rank, dimension) / PASSES_IN_A_STEP);
-        // Any stretch must clearly beat none, which is also the safer choice far from normality.
-        if work <= best.0 * if rank == 0 { 1.1 } else { 1.0 } {
-            best = (work, rank);
-        }
+        best.1
     }
-    best.1
 }

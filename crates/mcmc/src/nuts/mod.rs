@@ -82,8 +82,8 @@ impl Nuts {
         self
     }
 
-    /// Sets the mean acceptance that the step size is tuned to; 0.8 by default. Raise it if there
-    /// are divergences.
+    /// Sets the mean acceptance that the step size is tuned to; 0.8 by default. The warm-up
+    /// raises it by itself when trajectories begin to diverge. Raise it further if some remain.
     pub fn target_acceptance(mut self, probability: f64) -> Self {
         self.method.target_acceptance = probability;
         self
@@ -184,11 +184,10 @@ impl NutsChain {
             rng,
         );
         if self.options.step_size.is_none() {
-            self.step_size = warmup.tuner.next(self.step_size, &transition, self.options.target_acceptance);
+            self.step_size = warmup.next_step_size(self.step_size, &transition, self.options.target_acceptance);
         }
         let relearned = warmup.record(&self.point, &transition, &self.whitening, self.options.metric);
         if warmup.left() == 0 {
-            self.step_size = warmup.tuner.settled().unwrap_or(self.step_size);
             self.warmup = None;
         } else if let Some(whitening) = relearned {
             self.whitening = whitening;

@@ -45,8 +45,13 @@ impl Tuner {
         next
     }
 
-    /// An average that favours the later steps; `None` if there were none.
-    pub fn settled(&self) -> Option<f64> {
-        (self.transitions > 0.0).then(|| self.mean_logarithm.exp())
+    /// Whether `step_size` is one that the tuner might settle on, rather than a passing trial.
+    pub fn is_typical(&self, step_size: f64) -> bool {
+        self.transitions >= 8.0 && step_size.ln() < self.mean_logarithm + 0.2
+    }
+
+    /// An average that favours the later steps.
+    pub fn settled(&self) -> f64 {
+        self.mean_logarithm.exp()
     }
 }

@@ -24,6 +24,8 @@ pub(super) struct Transition {
     pub energy: f64,
     pub depth: usize,
     pub steps: usize,
+    /// The largest gain in energy along the trajectory.
+    pub worst_error: f64,
     pub divergent: bool,
     pub truncated: bool,
 }
@@ -230,6 +232,7 @@ impl Hamiltonian<'_> {
             let next = workspace.free_state(in_use);
             let error = self.leapfrog(origin, end, next, forward, workspace) - start_energy;
             result.steps += 1;
+            result.worst_error = result.worst_error.max(error.min(DIVERGENCE));
             if !error.is_finite() || error > DIVERGENCE {
                 result.divergent = true;
                 return None;

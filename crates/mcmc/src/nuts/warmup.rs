@@ -24,7 +24,9 @@ pub(super) struct Warmup {
     window: Window,
     steps_in_block: usize,
     transitions_in_block: usize,
-    pub tuner: Tuner,
+    /// Unstable trajectories at a typical step size, once the chain has had time to settle.
+    instabilities: u16,
+    tuner: Tuner,
 }
 
 impl Warmup {
@@ -40,6 +42,7 @@ impl Warmup {
             window: Window::new(dimension),
             steps_in_block: 0,
             transitions_in_block: 0,
+            instabilities: 0,
             tuner: Tuner::default(),
         }
     }
@@ -55,6 +58,18 @@ impl Warmup {
     /// Long trajectories under a metric that is about to be replaced are wasted.
     pub fn depth_limit(&self) -> usize {
         if self.updates.len() > 2 { 6 + self.done / 25 } else { usize::MAX }
+    }
+
+    /// The step size to use after `transition`.
+    ///
+    /// A large energy error, the beginning of a divergence, shows that part of the posterior is more
+    /// curved than the rest, which the mean acceptance hides. So each one raises the `target`, up to 0.95.
+    pub fn next_step_size(&mut self, step_size: f64, transition: &Transition, target: f64) -> f64 {
+        let unstable = transition.worst_error > 30.0 && 4 * self.done > self.length && self.tuner.is_typical(step_size);
+        self.instabilities = self.instabilities.saturating_add(unstable.into());
+        let raised = 1.0 - (1.0 - target) * 0.75_f64.powi(self.instabilities.into());
+        let next = self.tuner.next(step_size, transition, raised.min(0.95).max(target));
+        if self.left() == 1 { self.tuner.settled() } else { next }
     }
 
     /// Notes a transition, and returns a new whitening if one is due.

@@ -5,10 +5,12 @@ use aligned_vec::AVec;
 use faer::{Mat, MatRef};
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::linalg::product;
-use wherenext_numerics::sum_over;
+use wherenext_numerics::sums_over;
 
 /// Rows of a dense stretch are summed this many at a time, in registers.
 const BLOCK: usize = 8;
+/// Directions are applied this many to a pass, the last pass padded with zeros.
+const BUNDLE: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Whitening {
@@ -35,7 +37,7 @@ enum Stretch {
 
 /// The work of a stretch with `rank` directions, in passes over a vector.
 pub(super) fn passes(rank: usize, dimension: usize) -> f64 {
-    (3 * rank).min(dimension) as f64
+    (3 * rank.next_multiple_of(BUNDLE)).min(dimension) as f64
 }
 
 impl Whitening {
@@ -46,16 +48,15 @@ impl Whitening {
     /// After scaling, the posterior has these `variances` along the columns of `directions`, and 1 across them.
     pub fn stretched(scales: Vec<f64>, directions: MatRef<'_, f64>, variances: &[f64]) -> Self {
         let (dimension, rank) = directions.shape();
-        let excess: Vec<f64> = variances.iter().map(|variance| variance.sqrt() - 1.0).collect();
+        let mut excess: Vec<f64> = variances.iter().map(|variance| variance.sqrt() - 1.0).collect();
         let ones = vec![1.0; dimension];
         let stretch = if rank == 0 {
             Stretch::None
         } else if passes(rank, dimension) < dimension as f64 {
-            Stretch::LowRank {
-                directions: directions.col_iter().flat_map(|column| column.iter().copied()).collect(),
-                excess,
-                ones,
-            }
+            let mut directions: Vec<f64> = directions.col_iter().flat_map(|column| column.iter().copied()).collect();
+            excess.resize(rank.next_multiple_of(BUNDLE), 0.0);
+            directions.resize(excess.len() * dimension, 0.0);
+            Stretch::LowRank { directions, excess, ones }
         } else {
             let weighted = Mat::from_fn(dimension, rank, |i, k| directions[(i, k)] * excess[k]);
             let matrix = product(weighted.as_ref(), directions.transpose());
@@ -122,10 +123,13 @@ impl Stretch {
             Self::None => return vector,
             Self::LowRank { directions, excess, .. } => {
                 out.copy_from_slice(vector);
-                for (direction, excess) in directions.chunks_exact(vector.len()).zip(excess) {
-                    let amount = excess * sum_over([vector, direction], |[a, b]| a * b);
-                    for (out, along) in out.iter_mut().zip(direction) {
-                        *out = amount.mul_add(*along, *out);
+                let len = vector.len();
+                for (bundle, excess) in directions.chunks_exact(BUNDLE * len).zip(excess.as_chunks::<BUNDLE>().0) {
+                    let [a, b, c, d] = [0, 1, 2, 3].map(|k| &bundle[k * len..][..len]);
+                    let along = sums_over([vector, a, b, c, d], |[x, a, b, c, d]| [x * a, x * b, x * c, x * d]);
+                    let [p, q, r, s] = [0, 1, 2, 3].map(|k| along[k] * excess[k]);
+                    for (out, ((a, b), (c, d))) in out.iter_mut().zip(a.iter().zip(b).zip(c.iter().zip(d))) {
+                        *out = p.mul_add(*a, q.mul_add(*b, r.mul_add(*c, s.mul_add(*d, *out))));
                     }
                 }
             }

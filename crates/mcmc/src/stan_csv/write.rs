@@ -45,10 +45,10 @@ pub fn write(fit: &Fit, files: &mut [impl Write]) -> Result<(), Error> {
     for (chain, file) in files.iter_mut().enumerate() {
         let mut file = BufWriter::new(file);
         let step_size = statistics[2].get(chain * count).unwrap_or(&0.0);
-        // The readers insist on these settings. They describe the file, which has no warm-up and no metric.
+        // The readers insist on these settings and on the timings. Only the counts of draws and depth mean anything.
         let settings = format!(
             "stan_version_major = 2\nstan_version_minor = 36\nstan_version_patch = 0\nmodel = wherenext\nmethod = sample\n\
-             num_samples = {count}\nnum_warmup = 0\nsave_warmup = 0\nthin = 1\nengaged = 0\nalgorithm = hmc\nengine = nuts\n\
+             num_samples = {count}\nnum_warmup = 1\nsave_warmup = 0\nthin = 1\nengaged = 0\nalgorithm = hmc\nengine = nuts\n\
              max_depth = {max_depth}\nmetric = unit_e\nstepsize = {step_size}\nid = {}",
             chain + 1
         );
