@@ -22,7 +22,7 @@ def main() -> None:
     with pm.Model() as model:
         mu, beta = pm.Normal("mu", 0, 5), pm.Normal("beta", 0, 5)
         tau, sigma = pm.HalfNormal("tau", 1), pm.HalfNormal("sigma", 1)
-        z = pm.Normal("z", shape=data["group"].max() + 1)
+        z = pm.Normal("z", shape=int(data["group"].max()) + 1)
         pm.Normal("y", mu + tau * z[data["group"]] + beta * data["x"], sigma, observed=data["y"])
     compiled = nutpie.compile_pymc_model(model)
     rates = []

@@ -81,7 +81,10 @@ fn record(study: &Study, plan: &Plan, sizes: &[usize], values: &[Worth]) -> Valu
 }
 
 pub fn in_words(worth: Worth) -> String {
-    let from_draws = worth.draw_error.map_or(String::new(), |error| format!(", ± {} from the draws", people(error)));
+    let from_draws = worth
+        .draw_error
+        .filter(|&error| error > 0.0)
+        .map_or(String::new(), |error| format!(", ± {} from the draws", people(error)));
     format!("{} people (± {} from the simulation{from_draws})", people(worth.value), people(worth.simulation_error))
 }
 

@@ -1,6 +1,6 @@
 """Project some points with pyproj, for the Albers tests.
 
-    python albers_points.py > ../tests/data/albers.json
+python albers_points.py > ../tests/data/albers.json
 """
 
 import json

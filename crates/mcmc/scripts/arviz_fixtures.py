@@ -1,6 +1,6 @@
 """Simulate some awkward chains, and record what ArviZ says of them.
 
-    python arviz_fixtures.py > ../tests/data/arviz.json
+python arviz_fixtures.py > ../tests/data/arviz.json
 """
 
 import json

@@ -1,5 +1,5 @@
-//! Stan's CSV format, one file for each chain, which ArviZ (through CmdStanPy 1), rstan and
-//! cmdstanr open.
+//! Stan's CSV format, one file for each chain, which ArviZ (through CmdStanPy 1.3) and
+//! rstan open.
 //!
 //! Stan numbers elements from 1 and has no labels, so `slope[north]` becomes `slope.1`. Read back it
 //! is `slope[0]`, which models and Gaussian processes accept in place of the label. Numbers keep

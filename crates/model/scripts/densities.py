@@ -1,6 +1,6 @@
 """Tabulate log densities and tails with SciPy, for the distributions' tests.
 
-    python densities.py > ../tests/data/densities.json
+python densities.py > ../tests/data/densities.json
 """
 
 import json

@@ -8,8 +8,10 @@ use wherenext_numerics::quadrature::Rule;
 use wherenext_numerics::stream::{fill_standard_normal, stream};
 use wherenext_traits::{Estimate, Generative, LogDensity};
 
-/// Declares `x` with two free coordinates; and the total mass of that prior.
-const PRIORS: &[(&str, fn(&Model), f64)] = &[
+type Declaration = fn(&Model);
+
+/// Priors with two free coordinates, each with its total mass.
+const PRIORS: &[(&str, Declaration, f64)] = &[
     ("positive", |m| _ = m.vector("x", 2, Gamma::new(3.0, 2.0)), 1.0),
     ("half", |m| _ = m.vector("x", 2, HalfStudentT::new(9.0, 2.0)), 1.0),
     ("below", |m| _ = m.vector("x", 2, Normal::new(0.0, 1.0).below(0.5)), 1.0),
@@ -31,7 +33,7 @@ const PRIORS: &[(&str, fn(&Model), f64)] = &[
     ),
 ];
 
-fn built(declare: fn(&Model)) -> CompiledModel {
+fn built(declare: Declaration) -> CompiledModel {
     let m = Model::new();
     declare(&m);
     m.build().unwrap()

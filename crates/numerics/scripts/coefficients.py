@@ -1,6 +1,6 @@
 """Fit the polynomials behind the special functions and print them as Rust.
 
-    python coefficients.py | rustfmt > ../src/coefficients.rs
+python coefficients.py | rustfmt > ../src/coefficients.rs
 """
 
 import struct

@@ -1,6 +1,6 @@
 """Tabulate the special functions with 40-digit arithmetic, for the accuracy tests.
 
-    python reference_values.py > ../tests/data/reference_values.json
+python reference_values.py > ../tests/data/reference_values.json
 """
 
 import json

@@ -12,7 +12,8 @@ pub struct Worth {
     /// The error from the finite number of simulations. More of them shrink it.
     pub simulation_error: f64,
     /// The error from the field's finite number of members, by a jackknife over 20 runs of them.
-    /// Only more draws shrink it. `None` unless the members are several random draws.
+    /// Only more draws shrink it. It is itself rough, and 0 where the simulation's noise hides it.
+    /// `None` unless the members are several random draws.
     pub draw_error: Option<f64>,
 }
 

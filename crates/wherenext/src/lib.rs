@@ -1,4 +1,50 @@
 //! What noisy measurements of places mean, and where the next one is worth taking.
+//!
+//! This crate re-exports the others, each behind a feature of its own name. All are on by default.
+//!
+//! | Module | For |
+//! |---|---|
+//! | `model` | writing a Bayesian model once |
+//! | `mcmc` | sampling it, and knowing whether to trust the draws |
+//! | `gp_core` | Gaussian processes over places |
+//! | `voi` | what a measurement is worth, and choosing several |
+//! | `geo` | projections and distances |
+//! | [`traits`], [`numerics`] | what those share |
+//!
+//! # From readings to a plan
+//!
+//! Simulated soil readings at 40 points of a field, a limit of 10, and money for three more samples:
+//!
+//! ```
+//! use wherenext::gp_core::{Kernel, MarginalGp, Places, Term};
+//! use wherenext::mcmc::Independence;
+//! use wherenext::model::{LogNormal, Model};
+//! use wherenext::voi::{Noise, Placement, Threshold};
+//!
+//! # let sites: Vec<[f64; 2]> = (0..40).map(f64::from).map(|i| [i * 61.8 % 100.0, i * 2.5]).collect();
+//! # let values: Vec<f64> = sites.iter().map(|[x, y]| 9.0 + 2.0 * (x / 20.0).sin() * (y / 30.0).cos() + 0.4 * (x * y).sin()).collect();
+//! let gp = MarginalGp::new(Kernel::Matern32, &sites, &values)?.trend(Term::intercept("level", 10.0, 5.0))?;
+//!
+//! let m = Model::new();
+//! let amplitude = m.param("amplitude", LogNormal::new(0.0, 1.0));
+//! let lengthscale = m.param("lengthscale", LogNormal::new(3.0, 1.0));
+//! let nugget = m.param("nugget", LogNormal::new(-1.0, 1.0));
+//! gp.observe(&m, "y", amplitude, lengthscale, nugget);
+//! let fit = Independence::new().seed(1).sample(&m.build()?)?;
+//! println!("{}", fit.summary());
+//!
+//! let plots: Vec<[f64; 2]> = (0..100).map(|i| [f64::from(i % 10) * 10.0, f64::from(i / 10) * 10.0]).collect();
+//! let draws = fit.draws().thin_to(200)?;
+//! let field = gp.condition(&draws, &Places::new(&plots))?;
+//! let noise = Noise::PerMember(draws.column("nugget")?.iter().map(|sd| sd * sd).collect());
+//!
+//! let problem = Placement::new(&field, Threshold::above(10.0), noise)?;
+//! let plan = problem.choose(3)?;
+//! let worth = problem.joint_value(plan.sites())?;
+//! println!("sample plots {:?}, to put {worth:.2} of them right", plan.sites());
+//! assert!(worth.value > 0.0 && worth.value < problem.outlook().total_risk());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #[cfg(feature = "geo")]
 pub use wherenext_geo as geo;
@@ -12,3 +58,12 @@ pub use wherenext_numerics as numerics;
 pub use wherenext_traits as traits;
 #[cfg(feature = "voi")]
 pub use wherenext_voi as voi;
+
+/// Runs the code in the README and the guides as tests.
+#[cfg(doctest)]
+mod guides {
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../../docs/models.md")]
+    struct Models;
+}

@@ -26,8 +26,16 @@ pub(super) struct Calls<'a> {
     weights: Vec<f32>,
     unit: f64,
     groups: usize,
-    /// With no group left out, and then without each: the prior weight kept, and today's flags as 0 or 1.
-    baselines: Vec<(f64, Vec<f32>)>,
+    /// With no group left out, and then without each.
+    baselines: Vec<Baseline>,
+}
+
+/// Today's calls, by some of the members.
+struct Baseline {
+    /// Those members' total weight.
+    prior_mass: f64,
+    /// 1 for an area that they flag, and 0 for one that they do not.
+    flags: Vec<f32>,
 }
 
 #[derive(Default)]
@@ -61,7 +69,10 @@ impl<'a> Calls<'a> {
                 .iter()
                 .zip(sums)
                 .map(|(&area, sum)| (problem.outlook().probabilities[frame.areas[area]] - sum) / (1.0 - mass));
-            (1.0 - mass, padded(&mut now.map(|probability| f32::from(rule.flags(probability)))))
+            Baseline {
+                prior_mass: 1.0 - mass,
+                flags: padded(&mut now.map(|probability| f32::from(rule.flags(probability)))),
+            }
         };
         Self {
             conditioned,
@@ -156,7 +167,7 @@ impl<'a> Calls<'a> {
         let [miss, false_alarm, cutoff] =
             [self.rule.miss, self.rule.false_alarm, self.rule.cutoff].map(|value| value as f32);
         let left_out = [(&nothing[..], &0.0)].into_iter().chain(sums.chunks(stride).zip(masses));
-        let saving = |((prior_mass, flags), (group, group_mass)): (&(f64, Vec<f32>), (&[f32], &f32))| {
+        let saving = |(Baseline { prior_mass, flags }, (group, group_mass)): (&Baseline, (&[f32], &f32))| {
             let (mass, slices) = (mass - group_mass, [&total[..], group, flags, &self.weights]);
             let saved = vectorized(
                 #[inline(always)]
