@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use wherenext::numerics::normal;
 use wherenext::numerics::stats::descending_order;
 use wherenext::voi::Outlook;
+use wherenext_examples::Results;
 
 use crate::fitting::CountyField;
 use crate::region::Site;
-use crate::results::{Results, people};
-use crate::study::Study;
+use crate::study::{Study, people};
 
 /// The totals that follow from each county's probability of being above the line.
 pub fn totals(study: &Study, probabilities: &[f64]) -> Result<Value> {

@@ -9,10 +9,10 @@ use wherenext::numerics::normal;
 use wherenext::numerics::stats::{mean, population_standard_deviation, quantile};
 use wherenext::numerics::stream::{stream, subseed};
 use wherenext::traits::Draws;
+use wherenext_examples::Results;
 
 use crate::fitting::{AirModel, KERNEL, LENGTHSCALE_PRIOR, in_listed_order};
 use crate::region::SCALES;
-use crate::results::Results;
 use crate::study::Study;
 
 type Statistic = (&'static str, fn(&[f64]) -> f64);

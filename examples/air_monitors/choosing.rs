@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use wherenext::geo::{distance, nearest};
 use wherenext::numerics::stats::{descending_order, median};
 use wherenext::voi::{FieldEnsemble, JointValues, Members, Noise, Placement, Plan, Worth, overlap};
+use wherenext_examples::Results;
 
 use crate::fitting::CountyField;
-use crate::results::{Results, people};
-use crate::study::Study;
+use crate::study::{Study, people};
 
 /// The two searches on the main field.
 pub struct Plans {

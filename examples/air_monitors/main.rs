@@ -13,7 +13,6 @@ mod network;
 mod options;
 mod read;
 mod region;
-mod results;
 mod robustness;
 mod simulated;
 mod states;
@@ -25,11 +24,5 @@ mod value;
 use clap::Parser;
 
 fn main() -> std::process::ExitCode {
-    match study::run(&options::Options::parse()) {
-        Ok(_) => std::process::ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            std::process::ExitCode::FAILURE
-        }
-    }
+    wherenext_examples::exit_code(study::run(&options::Options::parse()))
 }

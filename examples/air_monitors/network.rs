@@ -12,8 +12,7 @@ use wherenext_examples::Table;
 use crate::options::Stages;
 use crate::read;
 use crate::region::Coverage;
-use crate::results::people;
-use crate::study::Study;
+use crate::study::{Study, people};
 
 pub fn describe(study: &Study) -> Result<Value> {
     let region = &study.region;

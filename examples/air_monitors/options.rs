@@ -12,16 +12,6 @@ pub struct Options {
     #[serde(skip)]
     pub data: Option<PathBuf>,
 
-    /// A folder for the results. Without it, only the account is printed.
-    #[arg(long, value_name = "FOLDER")]
-    #[serde(skip)]
-    pub out: Option<PathBuf>,
-
-    /// County outlines as GeoJSON, with FIPS codes as ids. The results then include areas.geojson.
-    #[arg(long, value_name = "FILE", requires = "data")]
-    #[serde(skip)]
-    pub shapes: Option<PathBuf>,
-
     /// Posterior draws from elsewhere, laid out like draws.csv. Nothing is then fitted.
     #[arg(long, value_name = "FILE")]
     #[serde(skip)]
@@ -55,15 +45,9 @@ pub struct Options {
     #[arg(long, default_value_t = 89)]
     pub seed: u64,
 
-    /// Threads to use; all cores by default. The results do not depend on it.
-    #[arg(long, value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
+    #[command(flatten)]
     #[serde(skip)]
-    pub threads: Option<usize>,
-
-    /// Prints nothing but errors.
-    #[arg(long)]
-    #[serde(skip)]
-    pub quiet: bool,
+    pub common: wherenext_examples::Common,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize)]

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 use wherenext::traits::check::{FINITE, NON_NEGATIVE, Requirement};
 use wherenext::traits::{Draws, Variable};
-use wherenext_examples::{Row, Table, read_text};
+use wherenext_examples::{Row, Table, read_json};
 
 use crate::region::{County, Coverage, PairedOffset, Region, SCALES, Site};
 use crate::states::short_name;
@@ -25,13 +25,9 @@ pub struct Checks {
     pub schedule_error: Value,
 }
 
-pub fn json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
-    serde_json::from_str(&read_text(path)?).with_context(|| path.display().to_string())
-}
-
 pub fn checks(folder: &Path) -> Result<Checks> {
     let path = folder.join("e89_checks.json");
-    if path.exists() { json(&path) } else { Ok(Checks::default()) }
+    if path.exists() { read_json(&path) } else { Ok(Checks::default()) }
 }
 
 /// The rows whose `column` is true.

@@ -7,13 +7,13 @@ use wherenext::geo::nearest;
 use wherenext::numerics::stats::{mean, quantile};
 use wherenext::traits::Draws;
 use wherenext::voi::{Band, Loss, Outlook, Placement, Plan, Threshold};
+use wherenext_examples::Results;
 
 use crate::calls::totals;
 use crate::checks::health;
 use crate::choosing::{Plans, listing, share_nearby};
 use crate::fitting::{AirModel, CountyField, FIELD_DRAWS};
-use crate::results::{Results, people};
-use crate::study::Study;
+use crate::study::{Study, people};
 
 /// The annual standard before 2024, as a line.
 const OLD_LINE: f64 = 12.05;

@@ -3,12 +3,11 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 use wherenext::voi::{FieldEnsemble, Noise, Placement, Plan, Rescoring, Search, Shortcuts, Threshold};
-use wherenext_examples::Console;
+use wherenext_examples::{Console, Results};
 
 use crate::fitting::{AirModel, CountyField, FIELD_DRAWS};
 use crate::options::{Options, Stages};
 use crate::region::Region;
-use crate::results::Results;
 use crate::{calls, checks, choosing, network, read, robustness, simulated, value};
 
 /// What every part of the study works from.
@@ -65,15 +64,18 @@ impl<'a> Study<'a> {
     }
 }
 
+/// A count of people, to about three digits.
+pub fn people(count: f64) -> String {
+    match count.abs() {
+        1e6.. => format!("{:.2} million", count / 1e6),
+        1e4.. => format!("{:.0} thousand", count / 1e3),
+        _ => format!("{count:.0}"),
+    }
+}
+
 /// Runs the study, and returns the account that it printed.
 pub fn run(options: &Options) -> Result<String> {
-    let console = Console::new(options.quiet);
     let region = options.data.as_deref().map_or_else(simulated::region, read::region)?;
-    let outlines = options.shapes.as_deref().map(crate::results::read_outlines).transpose()?;
-    if let Some(folder) = &options.out {
-        // Find out now, not after the work, if nothing can be written there.
-        wherenext_examples::Output::default().write(folder)?;
-    }
     let eligible = region.of_counties(|county| {
         !county.monitored && !county.registered_only && county.population >= options.min_population as f64
     });
@@ -85,22 +87,18 @@ pub fn run(options: &Options) -> Result<String> {
         eligible.len(),
         options.min_population
     );
-    let study = Study {
-        options,
-        console: &console,
-        progress: &|progress| console.progress(progress),
-        people: region.of_counties(|county| county.population),
-        people_if_empty: region.of_counties(|county| if county.monitored { 0.0 } else { county.population }),
-        region,
-        candidates,
-    };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build()?;
-    let results = pool.install(|| analyse(&study))?;
-    if let Some(folder) = &options.out {
-        results.write(&study, outlines, folder)?;
-        console.say(format!("\nThe full results are in {}.", folder.display()));
-    }
-    Ok(console.account())
+    options.common.run(&region.of_counties(|county| (county.fips.clone(), county.name.clone())), |console| {
+        let study = Study {
+            options,
+            console,
+            progress: &|progress| console.progress(progress),
+            people: region.of_counties(|county| county.population),
+            people_if_empty: region.of_counties(|county| if county.monitored { 0.0 } else { county.population }),
+            region,
+            candidates,
+        };
+        analyse(&study)
+    })
 }
 
 fn analyse(study: &Study) -> Result<Results> {
@@ -124,7 +122,12 @@ fn analyse(study: &Study) -> Result<Results> {
 
     let draw_sets =
         if options.draws.is_some() { vec![fit.draws().clone()] } else { fit.draws().disjoint_sets(2, FIELD_DRAWS)? };
-    results.draws(&draw_sets[0])?;
+    let listed = crate::fitting::in_listed_order(&draw_sets[0])?;
+    results.files.csv(
+        "draws.csv",
+        &listed.column_names(),
+        listed.rows().map(|row| row.iter().map(|&value| value.into()).collect()),
+    )?;
     let county = console.stage("county conditionals", || air.county_field(&draw_sets[0]))?;
     let exact = study.exact_problem(&county.field, &county.noise())?;
     let outlook = exact.outlook().clone();
@@ -132,6 +135,7 @@ fn analyse(study: &Study) -> Result<Results> {
         (calls::describe(study, &county, &outlook, &mut results)?, value::describe(study, &exact, &mut results)?);
     results.section("calls", close_calls);
     results.section("single_sites", site_values);
+    results.lead_with(&["mean_log", "sd_log", "p_above", "evsi"]);
 
     let splits = console.stage("split-half runs", || choosing::split_draws(study, &county))?;
     let problem = study.published_problem(&county)?;

@@ -11,10 +11,12 @@ use crate::{read, simulated, study};
 
 /// Runs the program on `data`, and returns its account and its results.
 fn run(data: Option<&Path>, arguments: &str) -> anyhow::Result<(String, TempDir)> {
-    let mut options =
-        Options::try_parse_from(["air_monitors", "--quiet"].into_iter().chain(arguments.split_whitespace()))?;
+    let data = data.into_iter().flat_map(|path| ["--data", path.to_str().unwrap()]);
+    let mut options = Options::try_parse_from(
+        ["air_monitors", "--quiet"].into_iter().chain(data).chain(arguments.split_whitespace()),
+    )?;
     let out = tempdir()?;
-    (options.data, options.out) = (data.map(Path::to_path_buf), Some(out.path().into()));
+    options.common.out = Some(out.path().into());
     Ok((study::run(&options)?, out))
 }
 

@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use wherenext::numerics::stats::{descending_order, median, rank_correlation};
 use wherenext::voi::{Placement, overlap};
+use wherenext_examples::Results;
 
-use crate::results::{Results, people};
-use crate::study::Study;
+use crate::study::{Study, people};
 
 pub fn describe(study: &Study, problem: &Placement<'_>, results: &mut Results) -> Result<Value> {
     let (console, counties, candidates, outlook) =

@@ -2,8 +2,12 @@
 
 mod console;
 mod output;
+mod program;
+mod results;
 mod table;
 
 pub use console::Console;
 pub use output::{Cell, Output};
-pub use table::{Row, Table, read_text};
+pub use program::{Common, exit_code};
+pub use results::Results;
+pub use table::{Row, Table, read_json};

@@ -9,7 +9,7 @@ const MOST_BYTES: u64 = 1 << 30;
 const MOST_TITLE_ROWS: usize = 50;
 
 /// A file's text: UTF-8, or UTF-16 with a byte-order mark. Files over 1 GiB are refused.
-pub fn read_text(path: &Path) -> Result<String> {
+fn read_text(path: &Path) -> Result<String> {
     let cannot_read = || format!("cannot read {}", path.display());
     ensure!(
         std::fs::metadata(path).with_context(cannot_read)?.len() <= MOST_BYTES,
@@ -20,6 +20,11 @@ pub fn read_text(path: &Path) -> Result<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed, "{} is not UTF-8 text: save it as \"CSV UTF-8\"", path.display());
     Ok(text.into_owned())
+}
+
+/// A JSON file, decoded like a table.
+pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_str(&read_text(path)?).with_context(|| path.display().to_string())
 }
 
 /// A table as people save it. The first row that names the required columns, in any case and order,

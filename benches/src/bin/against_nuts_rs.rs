@@ -3,7 +3,8 @@
 //! contains one of them.
 //!
 //! Each sampler has its default settings, four chains of 1,000 draws and the same threads. Time and
-//! gradients include the warm-up. Each figure is the median over five seeds.
+//! gradients include the warm-up. Each figure is the median over five seeds. The low-rank mode is
+//! stopped once it has run for 20 s and could no longer beat the diagonal one with any ESS.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -64,6 +65,10 @@ impl LogDensity for Counted<'_> {
 #[derive(Debug, thiserror::Error)]
 enum Never {}
 
+#[derive(Debug, thiserror::Error)]
+#[error("too slow")]
+struct TooSlow;
+
 impl LogpError for Never {
     fn is_recoverable(&self) -> bool {
         true
@@ -95,13 +100,17 @@ impl CpuLogpFunc for Counted<'_> {
 }
 
 /// Drives nuts-rs's chains directly, which spares it the cost of its trace storage.
-fn theirs(settings: impl Settings, density: &Counted<'_>, seed: u64) -> Result<Draws> {
+fn theirs(settings: impl Settings, density: &Counted<'_>, seed: u64, most_seconds: f64) -> Result<Draws> {
+    let began = Instant::now();
     let chain = |number: u64| {
         let mut rng = StdRng::seed_from_u64(seed * CHAINS + number);
         let mut chain = settings.new_chain(number, CpuMath::new(density.clone()), &mut rng)?;
         let mut start = || (0..density.dimension()).map(|_| rng.random_range(-2.0..2.0)).collect::<Vec<f64>>();
         anyhow::ensure!((0..100).any(|_| chain.set_position(&start()).is_ok()), "no start");
-        (0..settings.hint_num_tune()).try_for_each(|_| chain.draw().map(drop))?;
+        for transition in 0..settings.hint_num_tune() {
+            anyhow::ensure!(transition % 16 > 0 || began.elapsed().as_secs_f64() < most_seconds, TooSlow);
+            chain.draw()?;
+        }
         let mut rows = Vec::with_capacity(DRAWS * density.dimension());
         (0..DRAWS).try_for_each(|_| chain.draw().map(|(row, _)| rows.extend_from_slice(&row)))?;
         Ok(rows)
@@ -138,11 +147,18 @@ fn main() -> Result<()> {
         .filter(|target| filters.is_empty() || filters.iter().any(|part| target.name.contains(part)))
     {
         let ours = measure(target, |density, seed| Ok(Nuts::new().seed(seed).sample(density)?.into_draws()))?;
-        let diagonal = measure(target, |density, seed| theirs(DiagNutsSettings::default(), density, seed))?;
-        let low_rank = measure(target, |density, seed| theirs(LowRankNutsSettings::default(), density, seed))?;
+        let diagonal =
+            measure(target, |density, seed| theirs(DiagNutsSettings::default(), density, seed, f64::INFINITY))?;
+        let all_draws = CHAINS as f64 * DRAWS as f64;
+        let most_seconds = (all_draws * all_draws.log10() / diagonal.0).max(20.0);
+        let low_rank =
+            measure(target, |density, seed| theirs(LowRankNutsSettings::default(), density, seed, most_seconds));
+        let low_rank = low_rank.map(Some).or_else(|error| if error.is::<TooSlow>() { Ok(None) } else { Err(error) })?;
+        let low_rank =
+            low_rank.map_or((0.0, "stopped".into()), |(rate, per_gradient)| (rate, format!("{per_gradient:.1}")));
         let ratios = (ours.0 / diagonal.0, ours.0 / diagonal.0.max(low_rank.0));
         println!(
-            "| {} | {} | {:.0} | {:.2} | {:.2} | {:.1}, {:.1}, {:.1} |",
+            "| {} | {} | {:.0} | {:.2} | {:.2} | {:.1}, {:.1}, {} |",
             target.name, target.dimension, ours.0, ratios.0, ratios.1, ours.1, diagonal.1, low_rank.1
         );
         over_default.push(ratios.0);

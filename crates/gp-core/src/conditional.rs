@@ -104,7 +104,9 @@ impl Conditional<'_> {
             for (j, mean) in means.iter_mut().enumerate() {
                 let (on_sites, on_trend) = loadings.col_as_slice(j).split_at(sites);
                 *mean += dot(on_sites, &evidence.white_residuals);
-                latent_variances.push((variance - dot(on_sites, on_sites)).max(0.0) + dot(on_trend, on_trend));
+                // At a site without noise, all that is left of the variance is rounding error.
+                let left = variance - dot(on_sites, on_sites) + dot(on_trend, on_trend);
+                latent_variances.push(if left > 1e-12 * variance { left } else { 0.0 });
                 visit(loadings.col_as_slice(j));
             }
         }

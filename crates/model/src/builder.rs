@@ -116,7 +116,7 @@ impl Model {
     /// An expression that is drawn afresh whenever a draw is recorded or simulated. It can feed
     /// derived quantities, but not the log density.
     pub fn random<'m>(&'m self, shape: Shape, sampler: Sampler<'m>) -> Expr<'m> {
-        self.drawn(shape, sampler.draw, &sampler.arguments)
+        self.drawn(sampler.fits(shape), sampler.draw, &sampler.arguments)
     }
 
     /// Declares data and its distribution. Simulation replicates it under the same name.
@@ -202,7 +202,8 @@ impl Model {
         self.blame(name, value)
     }
 
-    fn add_term(&self, name: &str, term: Expr<'_>) {
+    fn add_term<'m>(&'m self, name: &str, term: Expr<'m>) {
+        let term = self.constant(term);
         self.declared.borrow_mut().terms.push((name.into(), self.blame(name, term).id));
     }
 

@@ -125,8 +125,8 @@ impl Model {
         self.push(Node::new(shape, Source::Fixed(values), Vec::new()))
     }
 
-    pub(crate) fn drawn<'m>(&'m self, shape: Shape, draw: DrawFn, inputs: &[Expr<'m>]) -> Expr<'m> {
-        self.dependent(Ok(shape), Source::Random(draw), inputs)
+    pub(crate) fn drawn<'m>(&'m self, shape: Result<Shape, String>, draw: DrawFn, inputs: &[Expr<'m>]) -> Expr<'m> {
+        self.dependent(shape, Source::Random(draw), inputs)
     }
 
     /// Adds an operation, and runs it at once if all its inputs are fixed.

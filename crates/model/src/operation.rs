@@ -187,6 +187,13 @@ impl Gradients<'_> {
     }
 }
 
+/// The chain rule. An entry that has no effect passes none on, even through an infinite slope such
+/// as that of the logarithm of a mixture's zero weight.
+#[inline(always)]
+pub(crate) fn chained(seed: f64, slope: f64) -> f64 {
+    if seed == 0.0 { 0.0 } else { seed * slope }
+}
+
 /// Sets each entry of `out` to `amount` of its index, or adds that.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "a counted loop lets the bounds checks in `amount` fall away")]

@@ -22,6 +22,11 @@ const PRIORS: &[(&str, Declaration, f64)] = &[
     ("simplex", |m| _ = m.vector("x", 3, Dirichlet::new(&[2.0, 3.0, 1.5])), 1.0),
     ("zero-sum", |m| _ = m.vector("x", 3, ZeroSumNormal::new(1.5)), 1.0),
     (
+        "bounded twice",
+        |m| _ = m.param("x", HalfNormal::new(m.param("top", Gamma::new(9.0, 3.0))).between(0.0, 5.0)),
+        1.0,
+    ),
+    (
         "a bound that is a parameter",
         |m| _ = m.param("x", Uniform::new(-1.0, m.param("top", Gamma::new(3.0, 2.0)))),
         1.0,

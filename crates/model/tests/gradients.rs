@@ -82,6 +82,7 @@ const ENTRYWISE: &[(&str, Function, Plain)] = &[
 const OTHERS: &[(&str, Function)] = &[
     ("student_log_cdf in the freedom", |a, b, s| (4.0 * a - 3.0).student_log_cdf(9.0 * b) + a.student_log_cdf(s)),
     ("gather", |a, b, s| s * a.gather(&[3, 3, 0, 35]) + b.gather(&[1, 2, 2, 1]) + a.at(7) * b.at(3) + b.slice(4..8)),
+    ("gather from few sources", |a, _, s| s * a.slice(0..3).gather(&(0..101).map(|i| i * i % 3).collect::<Vec<_>>())),
     ("gathered rows", |a, _, _| square_matrix(a).gather(&[5, 0, 5])),
     ("sums", |a, b, s| (s * a + b.square() + s + (s * a).gather(&[1; LEN])).sum() * (a.square() * b).mean()),
     ("running sums", |a, b, s| a.model().concat(&[a.cumulative_sum(), s, b.softmax(), (a * b).log_sum_exp()])),

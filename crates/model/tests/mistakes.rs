@@ -4,6 +4,15 @@ use wherenext_model::*;
 use wherenext_numerics::stream::stream;
 use wherenext_traits::{Generative, LogDensity};
 
+/// A family with no sampler and no tails.
+struct Laplace<'m>(Expr<'m>);
+
+impl<'m> Distribution<'m> for Laplace<'m> {
+    fn log_density(&self, value: Expr<'m>) -> Expr<'m> {
+        -(value - self.0).abs() - 2.0_f64.ln()
+    }
+}
+
 type Mistake = for<'m> fn(&'m Model, Expr<'m>);
 
 const MISTAKES: &[(Mistake, &str)] = &[
@@ -58,6 +67,20 @@ const MISTAKES: &[(Mistake, &str)] = &[
         |m, x| m.observe("y", 1.0, Gamma::new(x.at(0), 1.0).censored(0.5, 2.0)),
         "in `y`: this family has no distribution function",
     ),
+    (
+        |m, _| _ = m.vector("v", 2, MultivariateNormal::new(0.0, m.matrix(&[[1.0, 0.0], [0.0, 1.0]])).positive()),
+        "in `v`: only a continuous distribution of single numbers",
+    ),
+    (|m, x| _ = m.param("p", Laplace(x.at(0)).positive()), "in `p`: this family can be bounded only with fixed"),
+    (|m, x| _ = m.vector("p", 3, Laplace(x).ordered()), "in `p`: an ordered prior needs"),
+    (
+        |m, _| m.observe("y", 0.0, Mixture::new().with(1.0, Poisson::new(0.0)).with(1.0, Exponential::new(1.0))),
+        "in `y`: counts cannot be mixed",
+    ),
+    (
+        |m, x| _ = m.derived("d", m.random(Shape::Vector(5), Normal::new(x, 1.0).sampler(m).unwrap())),
+        "in `d`: cannot combine",
+    ),
     (|m, _| m.observe("y", 1.0, Mixture::new()), "in `y`: the mixture has no components"),
     (|m, x| m.predict("future", 2, Normal::new(x, 1.0)), "in `future`: cannot combine"),
     (
@@ -82,6 +105,9 @@ fn expressions_of_another_model_are_refused() {
     let (one, other) = (Model::new(), Model::new());
     one.term("t", one.param("x", Flat) + other.param("y", Flat));
     assert_eq!(one.build().unwrap_err().to_string(), "in `t`: an expression belongs to another model");
+    let (small, covariance) = (Model::new(), (0..200).fold(other.matrix(&[[1.0]]), |sum, _| sum + 1.0));
+    small.vector("v", 1, MultivariateNormal::new(0.0, covariance));
+    assert!(small.build().unwrap_err().to_string().contains("another model"));
 }
 
 #[test]

@@ -40,4 +40,4 @@ pub mod stream;
 pub mod student;
 
 pub use real::Real;
-pub use simd::{sum_over, sums_over, vectorized};
+pub use simd::{map_over, sum_over, sums_over, vectorized};

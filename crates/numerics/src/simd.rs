@@ -83,3 +83,40 @@ pub fn sums_over<T: Real, const N: usize, const M: usize>(
     }
     totals
 }
+
+/// Replaces the matching entries of the `outputs` with `update` of those of the `inputs` and of
+/// their own, in one loop that vectorises inside [`vectorized`]. Panics if a slice is shorter than
+/// the first output.
+///
+/// ```
+/// let (mut sums, mut products) = ([0.0; 2], [1.0; 2]);
+/// wherenext_numerics::map_over([&[1.0, 2.0], &[3.0, 4.0]], [&mut sums, &mut products], |[a, b], [_, old]| [a + b, old * a * b]);
+/// assert_eq!((sums, products), ([4.0, 6.0], [3.0, 8.0]));
+/// ```
+#[inline(always)]
+pub fn map_over<T: Real, const N: usize, const M: usize>(
+    mut inputs: [&[T]; N],
+    mut outputs: [&mut [T]; M],
+    update: impl Fn([T; N], [T; M]) -> [T; M],
+) {
+    let len = outputs[0].len();
+    for input in &mut inputs {
+        *input = &input[..len];
+    }
+    for output in &mut outputs {
+        *output = &mut std::mem::take(output)[..len];
+    }
+    for i in 0..len {
+        let (mut given, mut old) = ([T::zero(); N], [T::zero(); M]);
+        for k in 0..N {
+            given[k] = inputs[k][i];
+        }
+        for k in 0..M {
+            old[k] = outputs[k][i];
+        }
+        let new = update(given, old);
+        for k in 0..M {
+            outputs[k][i] = new[k];
+        }
+    }
+}

@@ -99,3 +99,23 @@ pub fn softmax(log_weights: &mut [f64]) -> f64 {
     );
     if peak.is_infinite() { peak } else { peak + total.ln() }
 }
+
+/// The sum of the logarithms of values between 10⁻³⁸ and 10³⁸. It takes one logarithm for each
+/// eight, and overwrites the values.
+///
+/// ```
+/// let total = wherenext_numerics::slice::sum_of_logs(&mut [2.0; 21]);
+/// assert!((total - 21.0 * 2.0_f64.ln()).abs() < 1e-13);
+/// ```
+pub fn sum_of_logs(values: &mut [f64]) -> f64 {
+    let (products, rest) = values.split_at_mut(values.len().div_ceil(8));
+    vectorized(
+        #[inline(always)]
+        || {
+            rest.chunks(products.len().max(1))
+                .for_each(|factors| products.iter_mut().zip(factors).for_each(|(product, factor)| *product *= factor))
+        },
+    );
+    ln(products);
+    sum(products)
+}

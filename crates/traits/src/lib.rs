@@ -5,6 +5,7 @@
 //! | sample a density of your own | [`LogDensity`] |
 //! | run predictive checks on a model of your own | [`Generative`] |
 //! | plan measurements on a field of your own | [`FieldEnsemble`] |
+//! | describe readings with outliers | [`NoiseModel`] |
 //! | bring draws from other software | [`Draws`] |
 //!
 //! ```
@@ -24,6 +25,7 @@ mod draws;
 mod estimate;
 mod field;
 mod generative;
+mod noise;
 mod progress;
 mod variable;
 
@@ -33,6 +35,7 @@ pub use draws::{Draws, DrawsError};
 pub use estimate::Estimate;
 pub use field::{FieldEnsemble, Members};
 pub use generative::{CannotSimulate, Generative};
+pub use noise::NoiseModel;
 pub use progress::{Progress, ProgressCallback};
 pub use rand::Rng;
 pub use variable::Variable;

@@ -134,7 +134,12 @@ pub fn greedy(
             if pool.items.is_empty() {
                 return Ok(Stop::NoCandidatesLeft);
             }
-            let chosen = pool.choose(if round == 0 { Rescoring::All } else { rescoring })?;
+            let rule = if round == 0 { Rescoring::All } else { rescoring };
+            let mut chosen = pool.choose(rule)?;
+            if pool.gains[chosen] <= pool.objective.negligible_gain() && rule != Rescoring::All {
+                // Stale gains are no ground for giving up.
+                chosen = pool.choose(Rescoring::All)?;
+            }
             let (item, gain) = (pool.items[chosen], pool.gains[chosen]);
             if gain <= pool.objective.negligible_gain() {
                 return Ok(Stop::NothingToGain);

@@ -11,7 +11,7 @@ use crate::{Error, Objective, Placement};
 pub(crate) struct MovingMeans<'a> {
     problem: &'a Placement<'a>,
     network: Network<'a>,
-    /// Each area's pooled distance beyond the line, in pooled standard deviations.
+    /// How many standard deviations beyond the line each area's Gaussian is.
     scores: Vec<f64>,
     /// For each member, its weight times its variance of each area over the pooled variance.
     importance: Vec<Vec<f32>>,
@@ -26,12 +26,14 @@ impl<'a> MovingMeans<'a> {
         let importance = |(variances, weight): (&Vec<f64>, &f64)| {
             areas.iter().map(|&area| (weight * variances[area] / pooled.pooled_variances[area]) as f32).collect()
         };
+        // One Gaussian with a skewed mixture's moments can be sure of a call that the mixture doubts.
+        let score = |&area: &usize| match problem.shortcuts.member_stride {
+            None => normal::quantile(problem.outlook().probabilities[area]),
+            Some(_) => problem.threshold.score(pooled.pooled_means[area], pooled.pooled_variances[area]),
+        };
         let mut search = Self {
             problem,
-            scores: areas
-                .iter()
-                .map(|&area| problem.threshold.score(pooled.pooled_means[area], pooled.pooled_variances[area]))
-                .collect(),
+            scores: areas.iter().map(score).collect(),
             importance: own.variances.iter().zip(&own.weights).map(importance).collect(),
             explained: vec![0.0; areas.len()],
             losses: Vec::new(),

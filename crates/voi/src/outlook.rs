@@ -38,9 +38,7 @@ impl Marginals {
                     problem: format!("the mean is {} and the variance {}", means[place], variances[place]),
                 });
             }
-            // Beside the largest, a variance this small is rounding error around zero.
-            let floor = 1e-13 * variances.iter().copied().fold(0.0, f64::max);
-            variances.iter_mut().filter(|variance| **variance < floor).for_each(|variance| *variance = 0.0);
+
             add_scaled(&mut pooled_means, weights[member], means);
         }
         for ((means, variances), weight) in means.iter().zip(&variances).zip(&weights) {

@@ -123,7 +123,7 @@ impl<'a> Placement<'a> {
     /// The expected value of one reading at each candidate, over the whole mixture.
     ///
     /// The reading moves every member's field and reweights the members. The integral over it is
-    /// converged, to a few parts in a million of an area's weight or better. Time grows as members
+    /// converged: typically to a millionth of a place's weight, and to 10⁻⁴ of it for a reading without noise. Time grows as members
     /// times candidates times the places that are still undecided; memory does not grow with the
     /// candidates.
     ///

@@ -45,6 +45,22 @@ impl Reading {
         self.sds.iter().copied().fold(f64::INFINITY, f64::min)
     }
 
+    /// Adds to some increasing `values` wherever they step over a member that is narrower than the rest.
+    pub fn fill_gaps(&self, values: &mut Vec<f64>) {
+        for ((mean, sd), _) in self.means.iter().zip(&self.sds).zip(&self.weights).filter(|&(_, &weight)| weight > 0.0)
+        {
+            for value in (-8..=8).map(|step| mean + 0.5 * f64::from(step) * sd) {
+                let at = values.partition_point(|&other| other < value);
+                if values[at.saturating_sub(1)..values.len().min(at + 1)]
+                    .iter()
+                    .all(|other| (other - value).abs() > 0.45 * sd)
+                {
+                    values.insert(at, value);
+                }
+            }
+        }
+    }
+
     /// The readings that are as far into the mixture's tails as these normal `scores`.
     pub fn at_scores(&self, scores: &[f64]) -> Vec<f64> {
         let mut scratch = vec![0.0; self.means.len()];

@@ -57,9 +57,10 @@ impl<'a> Valuer<'a> {
         if update.areas.is_empty() {
             return 0.0;
         }
-        let (rule, values) = (self.problem.threshold.rule(), reading.at_scores(&self.scores));
+        let (rule, mut values) = (self.problem.threshold.rule(), reading.at_scores(&self.scores));
         let converged = self.problem.shortcuts.reading_midpoints.is_none();
         if converged {
+            reading.fill_gaps(&mut values);
             update.retain_flippable(
                 reading,
                 [values[0], values[values.len() - 1]],

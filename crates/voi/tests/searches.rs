@@ -105,6 +105,41 @@ fn the_default_search_sees_uncertainty_that_lies_between_members() {
 }
 
 #[test]
+fn a_rare_or_narrow_member_is_not_overlooked() {
+    // Place 0 is the site and place 1 the call; the others are far from the line.
+    let member = |site: (f64, f64), call: (f64, f64)| {
+        let places = [vec![site, call], vec![(-99.0, 1.0); PLACES - 2]].concat();
+        GaussianField::new(&places.iter().map(|place| place.0).collect::<Vec<_>>(), |a, b| {
+            if a == b { places[a].1 * places[a].1 } else { 0.0 }
+        })
+        .unwrap()
+    };
+    let only_the_call =
+        Threshold::above(0.0).weights(&(0..PLACES).map(|place| f64::from(place == 1)).collect::<Vec<_>>());
+    let rare = Mixture {
+        members: vec![member((0.0, 1.0), (-10.0, 0.1)), member((0.0, 1.0), (1.0, 0.1))],
+        weights: Some(vec![0.99, 0.01]),
+    };
+    assert_eq!(Placement::new(&rare, only_the_call.clone(), 0.01).unwrap().choose(1).unwrap().sites(), [1]);
+
+    let narrow = Mixture {
+        members: vec![member((0.0, 1.0), (-5.0, 1.0)), member((0.25, 0.01), (5.0, 1.0))],
+        weights: Some(vec![0.9, 0.1]),
+    };
+    let problem = Placement::new(&narrow, only_the_call, 0.0).unwrap().simulations(50_000).unwrap();
+    assert!(problem.joint_value(&[0]).unwrap().estimate().agrees_with(problem.site_values().unwrap()[0], 4.0));
+}
+
+#[test]
+fn a_search_scores_everything_before_it_gives_up() {
+    let mut objective = Cover { sets: vec![0b00111, 0b00110, 0b11000], covered: 0, scored: 0 };
+    assert_eq!(
+        greedy(&mut objective, &[0, 1, 2], 3, Rescoring::Best { count: 1, audit: false }).unwrap().sites(),
+        [0, 2]
+    );
+}
+
+#[test]
 fn many_midpoints_approach_the_converged_searches() {
     let field = Mixture::new(1, 3, 1.0);
     let rough = problem(&field)

@@ -161,6 +161,16 @@ fn a_strip_shows_where_calls_flip() {
 }
 
 #[test]
+fn one_vague_place_leaves_the_others_alone() {
+    let field = GaussianField::new(&[0.0; 2], |a, b| if a == b { [1e14, 1.0][a] } else { 0.0 }).unwrap();
+    assert_abs_diff_eq!(
+        Placement::new(&field, Threshold::above(0.0), 1.0).unwrap().site_values().unwrap()[1],
+        0.25,
+        epsilon = 1e-6
+    );
+}
+
+#[test]
 fn places_that_are_known_exactly_do_no_harm() {
     let field = GaussianField::new(&[0.0, 0.0, 0.0], |a, b| f64::from(a > 0 && b > 0)).unwrap();
     let problem = Placement::new(&field, Threshold::above(0.0), 0.0).unwrap();

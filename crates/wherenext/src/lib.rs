@@ -8,6 +8,7 @@
 //! | `mcmc` | sampling it, and knowing whether to trust the draws |
 //! | `gp_core` | Gaussian processes over places |
 //! | `voi` | what a measurement is worth, and choosing several |
+//! | `survey_models` | estimating small areas from noisy surveys |
 //! | `geo` | projections and distances |
 //! | [`traits`], [`numerics`] | what those share |
 //!
@@ -55,6 +56,8 @@ pub use wherenext_mcmc as mcmc;
 #[cfg(feature = "model")]
 pub use wherenext_model as model;
 pub use wherenext_numerics as numerics;
+#[cfg(feature = "survey-models")]
+pub use wherenext_survey_models as survey_models;
 pub use wherenext_traits as traits;
 #[cfg(feature = "voi")]
 pub use wherenext_voi as voi;

@@ -61,6 +61,15 @@ impl<'m> Mixture<'m> {
 impl<'m> Distribution<'m> for Mixture<'m> {
     fn log_density(&self, value: Expr<'m>) -> Expr<'m> {
         let model = value.model();
+        let counts = self
+            .components
+            .iter()
+            .filter(|(_, component)| matches!(component.constraint(model), Constraint::Counts))
+            .count();
+        if counts > 0 && counts < self.components.len() {
+            return model
+                .invalid("counts cannot be mixed with a continuous family: observe the zeros and the rest separately");
+        }
         let part = |(_, component): &(_, Box<dyn Distribution<'m>>)| match component.log_density(value) {
             part if part.problem().is_some() => part,
             _ if !component.is_normalised(model) => model.invalid("a component's total mass must be known"),
@@ -89,13 +98,14 @@ impl<'m> Distribution<'m> for Mixture<'m> {
 
     fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
         let mut arguments = self.weights(model);
-        let mut draws = Vec::new();
+        let (mut draws, mut entrywise) = (Vec::new(), true);
         for (_, component) in &self.components {
             let sampler = component.sampler(model)?;
+            entrywise &= sampler.entrywise;
             draws.push((arguments.len(), sampler.draw));
             arguments.extend(sampler.arguments);
         }
-        Some(Sampler::new(arguments, move |inputs, rng, out| {
+        let sampler = Sampler::new(arguments, move |inputs, rng, out| {
             let mut candidates = vec![out.to_vec(); draws.len()];
             for ((first, draw), values) in draws.iter().zip(&mut candidates) {
                 draw(inputs.skip(*first), rng, values);
@@ -108,7 +118,8 @@ impl<'m> Distribution<'m> for Mixture<'m> {
                     f64::NAN
                 };
             }
-        }))
+        });
+        Some(Sampler { entrywise, ..sampler })
     }
 
     fn log_tail(&self, tail: Tail, value: Expr<'m>) -> Option<Expr<'m>> {

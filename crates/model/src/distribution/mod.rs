@@ -151,6 +151,12 @@ pub trait Distribution<'m> {
     }
 }
 
+/// Whether a distribution of values shaped like `value` depends on no parameter.
+fn is_fixed<'m>(distribution: &impl Distribution<'m>, value: Expr<'m>) -> bool {
+    let ones = value.model().fixed(value.shape(), vec![1.0; value.shape().size()].into());
+    distribution.log_density(ones).fixed_values().is_some()
+}
+
 /// A log density that holds where `test` does and is −∞ elsewhere. There `log_density` sees the
 /// harmless `stand_in`, so that no NaN reaches a mixture's other components or their gradients.
 fn supported<'m>(

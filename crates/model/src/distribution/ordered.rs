@@ -1,3 +1,4 @@
+use super::is_fixed;
 use super::sampler::MOST_TRIES;
 use crate::{Constraint, Distribution, Expr, Model, Sampler, Shape};
 
@@ -15,7 +16,7 @@ fn is_exchangeable(sampler: &Sampler<'_>) -> bool {
 impl<'m, D: Distribution<'m>> Distribution<'m> for Ordered<D> {
     fn log_density(&self, value: Expr<'m>) -> Expr<'m> {
         let model = value.model();
-        if self.0.sampler(model).is_some_and(|sampler| !is_exchangeable(&sampler) && !sampler.is_fixed()) {
+        if !self.0.sampler(model).is_some_and(|sampler| is_exchangeable(&sampler)) && !is_fixed(&self.0, value) {
             return model.invalid("an ordered prior needs scalar or fixed arguments");
         }
         self.0.log_density(value)

@@ -4,7 +4,7 @@ use rand::RngExt;
 use wherenext_traits::Rng;
 
 use crate::graph::DrawFn;
-use crate::{Expr, Inputs};
+use crate::{Expr, Inputs, Shape};
 
 /// Rejection sampling gives up after this many rounds.
 pub(super) const MOST_TRIES: usize = 100_000;
@@ -14,6 +14,8 @@ pub(super) const MOST_TRIES: usize = 100_000;
 pub struct Sampler<'m> {
     pub(crate) arguments: Vec<Expr<'m>>,
     pub(crate) draw: DrawFn,
+    /// Whether each argument must be a scalar or have the draw's shape.
+    pub(crate) entrywise: bool,
 }
 
 impl<'m> Sampler<'m> {
@@ -22,7 +24,7 @@ impl<'m> Sampler<'m> {
         arguments: Vec<Expr<'m>>,
         draw: impl Fn(Inputs<'_>, &mut dyn Rng, &mut [f64]) + Send + Sync + 'static,
     ) -> Self {
-        Self { arguments, draw: Arc::new(draw) }
+        Self { arguments, draw: Arc::new(draw), entrywise: false }
     }
 
     /// `draw` makes one entry from the matching entry of each argument, or `None` if it cannot.
@@ -30,13 +32,14 @@ impl<'m> Sampler<'m> {
         arguments: [Expr<'m>; N],
         draw: impl Fn([f64; N], &mut dyn Rng) -> Option<f64> + Send + Sync + 'static,
     ) -> Self {
-        Self::new(arguments.to_vec(), move |inputs, rng, out| {
+        let sampler = Self::new(arguments.to_vec(), move |inputs, rng, out| {
             for (i, out) in out.iter_mut().enumerate() {
                 let arguments = std::array::from_fn(|argument| inputs.entry(argument, i));
                 let usable = !arguments.iter().any(|argument| argument.is_nan());
                 *out = usable.then(|| draw(arguments, rng)).flatten().unwrap_or(f64::NAN);
             }
-        })
+        });
+        Self { entrywise: true, ..sampler }
     }
 
     /// Wraps the draw. `outer` sees `extra` as the first inputs, and gets a function for the inner draw.
@@ -46,13 +49,23 @@ impl<'m> Sampler<'m> {
         outer: impl Fn(Inputs<'_>, &mut dyn FnMut(&mut [f64]), &mut [f64]) + Send + Sync + 'static,
     ) -> Self {
         let inner = self.draw;
-        Self::new([&extra[..], &self.arguments].concat(), move |inputs, rng, out| {
+        let sampler = Self::new([&extra[..], &self.arguments].concat(), move |inputs, rng, out| {
             outer(inputs, &mut |values| inner(inputs.skip(N), rng, values), out);
-        })
+        });
+        Self { entrywise: self.entrywise, ..sampler }
     }
 
-    pub(super) fn is_fixed(&self) -> bool {
-        self.arguments.iter().all(|argument| argument.fixed_values().is_some())
+    /// The shape that a draw must have: `shape`, unless the arguments do not fit it.
+    pub(crate) fn fits(&self, shape: Shape) -> Result<Shape, String> {
+        let shapes: Vec<Shape> =
+            self.arguments.iter().filter(|_| self.entrywise).map(|argument| argument.shape()).chain([shape]).collect();
+        Shape::broadcast(&shapes).and_then(|joint| {
+            if joint == shape {
+                Ok(shape)
+            } else {
+                Err(format!("cannot draw {shape} with arguments that make {joint}"))
+            }
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 use wherenext_traits::check::Requirement;
 
+use super::is_fixed;
 use super::sampler::MOST_TRIES;
 use crate::{Argument, Cauchy, Constraint, Distribution, Expr, Model, Normal, Sampler, StudentT, Tail};
 
@@ -56,19 +57,23 @@ impl<'m, D: Distribution<'m>> Distribution<'m> for Truncated<'m, D> {
         let bounds @ [lower, upper] = self.bounds(model);
         let already_above = value.node().non_negative && lower.and_then(Expr::fixed_scalar) == Some(0.0);
         let gaps = [lower.filter(|_| !already_above).map(|lower| value - lower), upper.map(|upper| upper - value)];
-        let inside = gaps
-            .into_iter()
-            .flatten()
-            .fold(self.inner.log_density(value), |sum, gap| sum + gap.log_indicator(|gap| gap >= 0.0));
-        match (self.log_mass(bounds), self.sampler(model)) {
-            _ if !matches!(self.inner.constraint(model), Constraint::Interval(..)) => {
-                model.invalid("only a continuous distribution of single numbers can be bounded")
-            }
-            (Some(log_mass), _) => inside - log_mass,
-            (None, Some(sampler)) if !sampler.is_fixed() => {
-                model.invalid("this family can be bounded only with fixed arguments and bounds")
-            }
-            (None, _) => inside,
+        let whole = self.inner.log_density(value);
+        let inside = gaps.into_iter().flatten().fold(whole, |sum, gap| sum + gap.log_indicator(|gap| gap >= 0.0));
+        // A flat prior has no mass to keep, and is the same joint as entry by entry.
+        if inside.problem().is_some() || (whole.fixed_scalar() == Some(0.0) && !self.inner.is_normalised(model)) {
+            return inside;
+        }
+        if whole.shape().size() < value.shape().size()
+            || !matches!(self.inner.constraint(model), Constraint::Interval(..))
+        {
+            return model.invalid("only a continuous distribution of single numbers can be bounded");
+        }
+        let fixed =
+            || is_fixed(&self.inner, value) && bounds.iter().flatten().all(|bound| bound.fixed_values().is_some());
+        match self.log_mass(bounds) {
+            Some(log_mass) => inside - log_mass,
+            None if fixed() => inside,
+            None => model.invalid("this family can be bounded only with fixed arguments and bounds"),
         }
     }
 

@@ -4,7 +4,7 @@ use wherenext_numerics::elementary::{exp, ln, ln_add_exp};
 use wherenext_numerics::student;
 
 use crate::graph::Form;
-use crate::operation::write_each;
+use crate::operation::{chained, write_each};
 use crate::{Argument, Expr, Gradients, Inputs, Operation, Shape};
 
 /// A function of a and b, and its two slopes given a, b and the function's value.
@@ -64,13 +64,13 @@ where
                 0,
                 len,
                 #[inline(always)]
-                |i| seed[i] * slopes(pair(i), output[i])[0],
+                |i| chained(seed[i], slopes(pair(i), output[i])[0]),
             );
             gradients.add_each(
                 1,
                 len,
                 #[inline(always)]
-                |i| seed[i] * slopes(pair(i), output[i])[1],
+                |i| chained(seed[i], slopes(pair(i), output[i])[1]),
             );
         });
     }

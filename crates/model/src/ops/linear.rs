@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use wherenext_numerics::slice;
 
+use super::index::Index;
 use crate::graph::{Form, NodeId, Source};
 use crate::operation::write_each;
 use crate::{Expr, Gradients, Inputs, Model, Operation, Shape};
@@ -19,7 +20,7 @@ pub(crate) struct Term {
     pub weight: f64,
     pub factor: Option<NodeId>,
     pub source: NodeId,
-    pub index: Option<Arc<[u32]>>,
+    pub index: Option<Arc<Index>>,
 }
 
 impl Term {
@@ -52,7 +53,7 @@ macro_rules! reading {
                 $body
             }
             Some(index) => {
-                let index = &index[..$len];
+                let index = &index.sources()[..$len];
                 let $read = |i: usize| coefficient * source[index[i] as usize];
                 $body
             }
@@ -93,11 +94,9 @@ impl Operation for Linear {
             let seed = match &term.index {
                 _ if term.factor.is_none() && !gradients.wanted(term.source) => continue,
                 Some(index) => {
-                    self.scattered.clear();
                     self.scattered.resize(source.len(), 0.0);
-                    let scattered = &mut self.scattered[..];
-                    index.iter().zip(seed).for_each(|(&at, amount)| scattered[at as usize] += amount);
-                    scattered
+                    index.sum_by_source(seed, &mut self.scattered);
+                    &self.scattered
                 }
                 None if is_scalar && seed.len() != 1 => {
                     std::slice::from_ref(total.get_or_insert_with(|| slice::sum(seed)))
@@ -179,7 +178,7 @@ impl<'m> Expr<'m> {
             Some(at) => Err(format!("index {} at position {at} is outside {}", indices[at], self.shape())),
             None => Ok(shape),
         };
-        let index = Some(indices.iter().map(|&i| i as u32).collect());
+        let index = shape.is_ok().then(|| Arc::new(Index::new(indices, size)));
         self.model().linear(shape, vec![Term { index, ..self.whole_term() }])
     }
 

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod binary;
+mod index;
 pub(crate) mod linear;
 mod matrix;
 mod structure;

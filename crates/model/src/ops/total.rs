@@ -82,7 +82,7 @@ impl Model {
                     None if source.shape() == expr.shape() => (source, 1.0),
                     None => (source, expr.shape().size() as f64),
                     Some(index) => {
-                        let indices: Vec<_> = index.iter().map(|&i| i as usize).collect();
+                        let indices: Vec<_> = index.sources().iter().map(|&i| i as usize).collect();
                         (source.pick(&indices, expr.shape()).with_form(Form::Opaque), 1.0)
                     }
                 };

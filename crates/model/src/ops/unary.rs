@@ -3,7 +3,7 @@
 use wherenext_numerics::{elementary, gamma, normal, student};
 
 use crate::graph::Form;
-use crate::operation::write_each;
+use crate::operation::{chained, write_each};
 use crate::{Expr, Gradients, Inputs, Operation, Shape};
 
 /// A function of x, and its slope given x and the function's value.
@@ -38,7 +38,7 @@ where
             0,
             len,
             #[inline(always)]
-            |i| seed[i] * slope(x[i], output[i]),
+            |i| chained(seed[i], slope(x[i], output[i])),
         );
     }
 }

@@ -1,0 +1,48 @@
+use wherenext_traits::{DrawsError, InvalidInput};
+
+/// Why a model could not be set up, fitted or read.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument is out of range.
+    #[error(transparent)]
+    Input(#[from] InvalidInput),
+    /// The draws lack a variable.
+    #[error(transparent)]
+    Draws(#[from] DrawsError),
+    /// A covariate or a grouping cannot be used.
+    #[error("`{name}`: {source}")]
+    Column {
+        /// Its name.
+        name: String,
+        /// Why not.
+        source: InvalidInput,
+    },
+    /// A covariate adds nothing to those before it, among the areas that have a survey.
+    #[error("`{0}` is a combination of the columns before it, so leave it out")]
+    Collinear(String),
+    /// One area's survey does not suit the model.
+    #[error("area {area}: {problem}")]
+    Area {
+        /// The area, from 0.
+        area: usize,
+        /// What is wrong.
+        problem: String,
+    },
+    /// The settings do not go together, or the numbers defeat the method.
+    #[error("{0}")]
+    Model(String),
+}
+
+impl Error {
+    pub(crate) fn column(name: &str) -> impl Fn(InvalidInput) -> Self {
+        move |source| Self::Column { name: name.into(), source }
+    }
+
+    pub(crate) fn check_column(name: &str, values: &[f64], areas: usize) -> Result<(), Self> {
+        use wherenext_traits::check;
+        check::length("the column", values.len(), areas)
+            .and(check::FINITE.all("the column", values))
+            .map_err(Self::column(name))
+    }
+}

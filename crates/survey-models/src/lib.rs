@@ -1,0 +1,54 @@
+//! Small-area estimation: what surveys of many places say about each, when most are too small to
+//! speak for themselves.
+//!
+//! ```
+//! use wherenext_survey_models::{FayHerriot, Survey};
+//!
+//! // Six simulated districts. The fifth has a very noisy survey, and the last has none.
+//! let estimates = [Some(10.0), Some(14.5), Some(15.0), Some(21.0), Some(40.0), None];
+//! let survey = Survey::new(&estimates, &[1.0, 1.0, 1.0, 1.0, 12.0, 0.0])?;
+//! let fit = FayHerriot::new(&survey).covariate("score", &[1.0, 2.0, 3.0, 4.0, 3.0, 2.0]).fit()?;
+//!
+//! let noisy = &fit.areas()[4];
+//! assert!(noisy.survey_weight < 0.05 && (noisy.estimate - 17.0).abs() < 1.0);
+//! assert_eq!(fit.areas()[5].survey_weight, 0.0);
+//! # Ok::<(), wherenext_survey_models::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | turn published margins into standard errors | [`margins`] |
+//! | blend one survey with a regression, without sampling | [`FayHerriot`] |
+//! | make estimates add up to a known total | [`benchmark`] |
+//! | allow for outliers, unreliable variances, zeros or several surveys | `SmallAreaModel`, with the `model` feature |
+//! | read, check and compare such a fit, or plan new surveys from it | `Posterior`, likewise |
+//! | see whether two surveys agree within their margins | [`Disagreement`] |
+//! | compare estimates with an outside source | [`Agreement`] |
+//! | rank areas honestly | [`Ranking`] |
+//! | fit a mean or a regression that outliers do not move | [`StudentEm`] |
+
+mod agreement;
+mod basis;
+#[cfg(feature = "model")]
+mod bayes;
+mod benchmark;
+mod disagreement;
+mod error;
+mod fay_herriot;
+pub mod margins;
+mod ranking;
+mod scale;
+mod student_em;
+mod survey;
+
+pub use agreement::Agreement;
+#[cfg(feature = "model")]
+pub use bayes::*;
+pub use benchmark::{Benchmarking, benchmark};
+pub use disagreement::Disagreement;
+pub use error::Error;
+pub use fay_herriot::{AreaEstimate, Coefficient, FayHerriot, FayHerriotFit, VarianceMethod};
+pub use ranking::Ranking;
+pub use scale::Scale;
+pub use student_em::{Outcome, StudentEm, StudentFit, StudentNoise};
+pub use survey::{Reading, Survey};

@@ -1,0 +1,73 @@
+//! The study from start to finish.
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+use wherenext_examples::{Console, Results};
+
+use crate::country::Country;
+use crate::models::{self, Setting};
+use crate::options::{Options, Stages};
+use crate::{diagnosis, findings, simulated, surveys};
+
+/// What every part of the study works from.
+pub struct Study<'a> {
+    pub options: &'a Options,
+    pub console: &'a Console,
+    pub country: Country,
+}
+
+/// A rate as a whole percentage.
+pub fn percent(rate: f64) -> String {
+    format!("{:.0}%", 100.0 * rate)
+}
+
+/// Runs the study, and returns the account that it printed.
+pub fn run(options: &Options) -> Result<String> {
+    let country =
+        options.data.as_deref().map_or_else(simulated::country, |path| Country::read(path, &options.covariate))?;
+    let names = country.column(|county| (county.fips.clone(), county.name.clone()));
+    options.common.run(&names, |console| analyse(&Study { options, console, country }))
+}
+
+fn analyse(study: &Study) -> Result<Results> {
+    let (console, country, everything) = (study.console, &study.country, study.options.stages == Stages::All);
+    let mut results = Results::default();
+    if country.simulated {
+        console.say("SIMULATED DATA. No county below is real. Pass --data for the Census Bureau's table.\n");
+    }
+    country.notes.iter().for_each(|note| console.say(note));
+    results
+        .section("about", json!({ "simulated": country.simulated, "notes": country.notes, "settings": study.options }));
+    let disagreement =
+        everything.then(|| console.stage("surveys", || surveys::describe(study, &mut results))).transpose()?;
+
+    let (mut fits, mut scores) = (Vec::new(), Vec::new());
+    for setting in Setting::ALL {
+        let (fitted, posterior) = console.stage(setting.name(), || models::fit(study, setting))?;
+        results.area_column(format!("{}_median", setting.name()), fitted.counties.iter().map(|county| county.median));
+        results.area_column(format!("{}_sd", setting.name()), fitted.counties.iter().map(|county| county.sd));
+        fits.push(fitted);
+        let Some(disagreement) = &disagreement else { continue };
+        console.stage("checks and findings", || {
+            match setting {
+                Setting::Classic => results.section("classic", diagnosis::classic(study, &fits[0], &posterior)?),
+                Setting::OneNormal | Setting::OneT => scores.push(diagnosis::cross_validate(study, &posterior)?),
+                Setting::OneTT => {}
+                Setting::TwoSurveys => {
+                    results.section("failures", diagnosis::failures(study, &fits, &scores)?);
+                    results.section(
+                        "replicated_disagreement",
+                        diagnosis::replicated_disagreement(study, disagreement, &posterior)?,
+                    );
+                    findings::describe(study, &fits, &posterior, &mut results)?;
+                }
+            }
+            Ok(())
+        })?;
+    }
+    results.files.json(
+        "fits.json",
+        &fits.into_iter().map(|fit| (fit.setting.name().into(), fit.record)).collect::<Map<String, Value>>(),
+    )?;
+    Ok(results)
+}

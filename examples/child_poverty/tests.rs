@@ -1,0 +1,141 @@
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use serde_json::Value;
+use tempfile::{NamedTempFile, TempDir, tempdir};
+use wherenext_examples::Table;
+
+use crate::country::Country;
+use crate::options::Options;
+use crate::{simulated, study};
+
+/// Runs the program on `data`, and returns its account and its results.
+fn run(data: Option<&Path>, arguments: &str) -> anyhow::Result<(String, TempDir)> {
+    let data = data.into_iter().flat_map(|path| ["--data", path.to_str().unwrap()]);
+    let mut options = Options::try_parse_from(
+        ["child_poverty", "--quiet"].into_iter().chain(data).chain(arguments.split_whitespace()),
+    )?;
+    let out = tempdir()?;
+    options.common.out = Some(out.path().into());
+    Ok((study::run(&options)?, out))
+}
+
+fn file(folder: &TempDir, name: &str) -> String {
+    std::fs::read_to_string(folder.path().join(name)).unwrap()
+}
+
+fn json(folder: &TempDir, name: &str) -> Value {
+    serde_json::from_str(&file(folder, name)).unwrap()
+}
+
+/// Part of the simulated country as a table, passed through `edit`. Its leading zeros are stripped.
+fn table(edit: impl Fn(String) -> String) -> NamedTempFile {
+    let mut text =
+        "fips,state,county,n_children,p_acs,se_acs,rucc,pop2020,n_children_18,p_acs_18,se_acs_18\n".to_owned();
+    for county in simulated::country().unwrap().counties.iter().take(150) {
+        let earlier = county.earlier.map_or("-9223372036854775808,0.0,".into(), |r| {
+            format!("{},{},{}", county.children, r.estimate, r.standard_error)
+        });
+        let recent = format!("{},{},{}", county.children, county.recent.estimate, county.recent.standard_error);
+        writeln!(
+            text,
+            "{},{},Sim,{recent},{},{},{earlier}",
+            &county.fips[1..],
+            county.state,
+            county.rurality,
+            county.population
+        )
+        .unwrap();
+    }
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, edit(text)).unwrap();
+    file
+}
+
+#[test]
+fn the_simulated_run_is_labelled_and_finds_a_planted_county() {
+    let (account, out) = run(None, "").unwrap();
+    assert!(account.starts_with("SIMULATED DATA") && !account.contains("Warning"), "{account}");
+    assert!(json(&out, "study.json")["plain_words"]["found"].as_str().unwrap().contains("Sim 7, S"), "{account}");
+}
+
+#[test]
+fn a_table_keeps_its_codes_reports_its_gaps_and_takes_the_earlier_survey_as_a_covariate() {
+    let data = table(|text| text);
+    let [(account, one), (_, two)] =
+        [1, 2].map(|threads| run(Some(data.path()), &format!("--covariate p_acs_18 --threads {threads}")).unwrap());
+    assert!(
+        account.contains(
+            "Sim (01920) has n_children_18 = -9223372036854775808, so its earlier survey is taken as missing"
+        ),
+        "{account}"
+    );
+    assert!(file(&one, "areas.csv").contains("\n01900,"));
+    assert!(["areas.csv", "study.json"].iter().all(|name| file(&one, name) == file(&two, name)));
+    let fits = json(&one, "fits.json");
+    assert!(
+        fits["one_t"]["parameters"]["b_p_acs_18"]["interval"][0].as_f64() > Some(0.0)
+            && fits["two_surveys"]["parameters"]["b_p_acs_18"].is_null()
+    );
+}
+
+#[test]
+fn bad_tables_name_the_row_and_the_cause() {
+    let cases = [
+        ("se_acs,", "se,", "row 1: the header has no column `se_acs`"),
+        ("\n1901,", "\n1900,", "row 3: fips 01900 is listed twice"),
+        ("\n1902,S1,Sim,", "\n1902,S1,Sim,-", "row 4: n_children is `-"),
+    ];
+    for (from, to, expected) in cases {
+        let error = Country::read(table(|text| text.replace(from, to)).path(), &[]).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs the reference folder, named by WHERENEXT_REFERENCE"]
+fn the_census_table_gives_the_studys_answers() {
+    let reference = PathBuf::from(
+        std::env::var_os("WHERENEXT_REFERENCE").expect("WHERENEXT_REFERENCE must name the reference folder"),
+    );
+    let (account, out) = run(Some(&reference.join("data/poverty/e112_county_child_poverty.csv")), "").unwrap();
+    assert!(
+        std::process::Command::new("python3")
+            .arg(reference.join("check.py"))
+            .arg("child-poverty")
+            .arg(out.path())
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(account.contains("(35039) has n_children_18"));
+    assert!(json(&out, "fits.json").as_object().unwrap().values().all(|fit| fit["divergences"] == 0));
+
+    let areas = Table::read(&out.path().join("areas.csv"), &["fips"]).unwrap();
+    for (fips, expected) in [("48319", [23.0, 6.0, 18.0, 18.0]), ("46031", [58.0, 50.0, 19.0, 53.0])] {
+        let row = areas.rows().find(|row| row.text("fips") == fips).unwrap();
+        let ours = ["classic", "one_normal", "one_t", "two_surveys"]
+            .map(|model| 100.0 * row.text(&format!("{model}_median")).parse::<f64>().unwrap());
+        assert!(ours.iter().zip(expected).all(|(ours, expected)| (ours - expected).abs() < 1.5), "{fips}: {ours:?}");
+    }
+    let study = json(&out, "study.json");
+    let figures = [
+        ("/disagreement/beyond_3/counties", 91.0, 0.0),
+        ("/failures/marginal_loo/t_minus_normal/value", 32.0, 3.0),
+        ("/against_official/two_surveys/all/mean_gap", 0.027, 0.0005),
+        ("/ranks/top_50_over_90_50_and_5_percent/0", 17.0, 1.0),
+        ("/surprise/stand_out", 8.0, 1.0),
+    ];
+    for (pointer, expected, slack) in figures {
+        assert!(
+            (study.pointer(pointer).unwrap().as_f64().unwrap() - expected).abs() <= slack,
+            "{pointer}: {:?}",
+            study.pointer(pointer)
+        );
+    }
+    let mut leaders =
+        [0, 1].map(|rank| study["surprise"]["standouts_and_the_next_eight"][rank]["county"].as_str().unwrap());
+    leaders.sort_unstable();
+    assert_eq!(leaders, ["Los Alamos, NM", "Sioux, ND"]);
+}
