@@ -96,12 +96,22 @@ pub struct Fitted {
 
 /// Fits a model. The posterior holds 1,000 of the draws.
 pub fn fit(study: &Study, setting: Setting) -> Result<(Fitted, Posterior)> {
-    let began = Instant::now();
+    let built = Instant::now();
     let density = setting.model(&study.country).build()?;
     // The model's coordinates are nearly white from the start, so a short warm-up does.
     let sampler = Nuts::new().seed(subseed(study.options.seed, setting.name())).warmup(200);
-    let fit = sampler.sample_with(&density, &|progress| study.console.progress(progress))?;
-    let (seconds, summary) = (began.elapsed().as_secs_f64(), fit.summary_at(INTERVAL)?);
+    let (mut seconds, mut every) = (built.elapsed().as_secs_f64(), 1);
+    // Where either heavy tail could explain a county, the chains switch slowly. Thinning keeps the memory fixed.
+    let (fit, summary) = loop {
+        let began = Instant::now();
+        let fit = sampler.clone().thin(every).sample_with(&density, &|progress| study.console.progress(progress))?;
+        seconds += began.elapsed().as_secs_f64();
+        let summary = fit.summary_at(INTERVAL)?;
+        if every > 1 || !summary.warnings.iter().any(|warning| matches!(warning, Warning::FewEffectiveDraws(_))) {
+            break (fit, summary);
+        }
+        every = 4;
+    };
 
     // Among thousands of columns, a few pass an R-hat of 1.01 by chance.
     let by_chance =

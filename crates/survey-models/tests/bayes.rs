@@ -213,10 +213,9 @@ fn intervals_checks_and_the_field_are_calibrated_on_simulated_data() {
         });
     }
     for limit in [0.05, 0.5, 0.95] {
-        assert!(
-            Estimate::mean_of(&below.iter().map(|&p| f64::from(p < limit)).collect::<Vec<_>>()).agrees_with(limit, 4.0),
-            "{limit}"
-        );
+        let share = Estimate::mean_of(&below.iter().map(|&p| f64::from(p < limit)).collect::<Vec<_>>());
+        println!("{share:?} of the truths lie below the field's {limit} quantile");
+        assert!(share.agrees_with(limit, 4.0));
     }
 }
 

@@ -1,18 +1,31 @@
+use std::collections::BTreeMap;
+
 /// Which entry of a source each entry of a gathered array comes from.
 pub(crate) struct Index {
     sources: Vec<u32>,
-    /// For each source entry, the places that it went to; empty unless each goes to many. Adding
-    /// into the same few entries in turn would make every addition wait for the one before.
-    destinations: Vec<Vec<u32>>,
+    /// The way back, by the number of places that an entry went to. Within a class every sum has the
+    /// same length, so the processor predicts the loops, and no sum waits for another.
+    classes: Vec<Class>,
+}
+
+#[derive(Default)]
+struct Class {
+    sources: Vec<u32>,
+    /// The places of each source in turn.
+    places: Vec<u32>,
 }
 
 impl Index {
-    pub fn new(indices: &[usize], source_len: usize) -> Self {
-        let mut destinations = vec![Vec::new(); if indices.len() >= 24 * source_len { source_len } else { 0 }];
-        if !destinations.is_empty() {
-            indices.iter().zip(0..).for_each(|(&source, place)| destinations[source].push(place));
+    pub fn new(indices: &[usize]) -> Self {
+        let mut places: Vec<u32> = (0..indices.len() as u32).collect();
+        places.sort_by_key(|&place| indices[place as usize]);
+        let mut classes = BTreeMap::<usize, Class>::new();
+        for run in places.chunk_by(|&a, &b| indices[a as usize] == indices[b as usize]) {
+            let class = classes.entry(run.len()).or_default();
+            class.sources.push(indices[run[0] as usize] as u32);
+            class.places.extend_from_slice(run);
         }
-        Self { sources: indices.iter().map(|&index| index as u32).collect(), destinations }
+        Self { sources: indices.iter().map(|&index| index as u32).collect(), classes: classes.into_values().collect() }
     }
 
     #[inline(always)]
@@ -22,17 +35,32 @@ impl Index {
 
     /// Writes, for each source entry, the sum of `values` at the places that it went to.
     pub fn sum_by_source(&self, values: &[f64], sums: &mut [f64]) {
-        if self.destinations.is_empty() {
-            sums.fill(0.0);
-            self.sources.iter().zip(values).for_each(|(&source, value)| sums[source as usize] += value);
+        sums.fill(0.0);
+        for class in &self.classes {
+            // A constant length unrolls the short sums.
+            match class.places.len() / class.sources.len() {
+                1 => class.sum(1, values, sums),
+                2 => class.sum(2, values, sums),
+                3 => class.sum(3, values, sums),
+                4 => class.sum(4, values, sums),
+                5 => class.sum(5, values, sums),
+                6 => class.sum(6, values, sums),
+                7 => class.sum(7, values, sums),
+                count => class.sum(count, values, sums),
+            }
         }
-        for (sum, places) in sums.iter_mut().zip(&self.destinations) {
+    }
+}
+
+impl Class {
+    #[inline(always)]
+    fn sum(&self, count: usize, values: &[f64], sums: &mut [f64]) {
+        let value = |place: u32| values[place as usize];
+        for (&source, places) in self.sources.iter().zip(self.places.chunks_exact(count)) {
             let (fours, rest) = places.as_chunks::<4>();
-            let lanes =
-                fours.iter().fold([0.0; 4], |lanes, four| [0, 1, 2, 3].map(|k| lanes[k] + values[four[k] as usize]));
-            *sum = rest
-                .iter()
-                .fold((lanes[0] + lanes[1]) + (lanes[2] + lanes[3]), |sum, &place| sum + values[place as usize]);
+            let [a, b, c, d] =
+                fours.iter().fold([-0.0; 4], |lanes, four| [0, 1, 2, 3].map(|k| lanes[k] + value(four[k])));
+            sums[source as usize] = rest.iter().fold((a + b) + (c + d), |sum, &place| sum + value(place));
         }
     }
 }

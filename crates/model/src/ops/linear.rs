@@ -178,7 +178,7 @@ impl<'m> Expr<'m> {
             Some(at) => Err(format!("index {} at position {at} is outside {}", indices[at], self.shape())),
             None => Ok(shape),
         };
-        let index = shape.is_ok().then(|| Arc::new(Index::new(indices, size)));
+        let index = shape.is_ok().then(|| Arc::new(Index::new(indices)));
         self.model().linear(shape, vec![Term { index, ..self.whole_term() }])
     }
 

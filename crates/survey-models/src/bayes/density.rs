@@ -99,7 +99,8 @@ impl<'m> Writer<'m> {
             );
             (regression, start) = (regression + effects.gather(&grouping.of_area), range.end);
         }
-        regression
+        // An intercept alone is still needed once for each area.
+        if regression.shape() == Shape::Scalar { regression + &vec![0.0; self.specification.areas] } else { regression }
     }
 
     fn write(&self) {

@@ -5,9 +5,9 @@ use wherenext_numerics::stream::{Stream, stream, subseed};
 use wherenext_traits::FieldEnsemble;
 
 use super::Posterior;
-use super::posterior::Draw;
+use super::posterior::{Draw, WaveDraw};
 use super::simulate::gamma;
-use super::wave::log_cdf;
+use super::wave::{Wave, log_cdf};
 
 /// The areas' true values on the model's scale, as a mixture of Gaussian fields, one for each draw.
 ///
@@ -18,6 +18,9 @@ use super::wave::log_cdf;
 pub struct AreaField {
     members: Vec<(Vec<f64>, Vec<f64>)>,
 }
+
+/// A survey and its parameters, its latent value and variance, and where it is linearised.
+type Latent<'a> = (&'a Wave, &'a WaveDraw, f64, f64, f64);
 
 /// The factor on a Student-t variable's precision, drawn given its standardised `value`.
 fn latent_precision(rng: &mut Stream, freedom: f64, value: f64) -> f64 {
@@ -70,13 +73,7 @@ impl Posterior {
         for _ in 0..3 {
             let mut pull = 0.0;
             // Each survey as a reading of the area's value plus real change, and that reading's precision.
-            let linearised = |(wave, parameters, value, variance, at): &(
-                &super::wave::Wave,
-                &super::posterior::WaveDraw,
-                f64,
-                f64,
-                f64,
-            )| {
+            let linearised = |(wave, parameters, value, variance, at): &Latent<'_>| {
                 let (expected, slope) = wave.expected(*at);
                 let weight = slope / (variance + (slope * parameters.change_spread).powi(2));
                 (weight * slope, weight * (value - expected + slope * (at - parameters.shift)))
@@ -91,7 +88,13 @@ impl Posterior {
                 survey.4 = mean + survey.1.shift + survey.1.change_spread.powi(2) * (own_pull - own_precision * mean);
             }
         }
-        (mean, 1.0 / precision)
+        // A curved scale skews the likelihood, which puts the mean beside the mode (Lindley 1980).
+        let third_derivative = |(wave, parameters, _, variance, at): &Latent<'_>| {
+            let [before, slope, after] = [-0.01, 0.0, 0.01].map(|step| wave.expected(at + step).1);
+            let share = variance / (variance + (slope * parameters.change_spread).powi(2));
+            -3.0 * slope * (after - before) / 0.02 / variance * share.powi(3)
+        };
+        (mean + 0.5 * surveys.iter().map(third_derivative).sum::<f64>() / precision.powi(2), 1.0 / precision)
     }
 }
 

@@ -91,7 +91,7 @@ impl Problem {
             .map(|((value, fitted), _)| (value - fitted).powi(2));
         let typical = wherenext_numerics::stats::median(&finite().collect::<Vec<_>>());
         let (misfit, spare) = (squares.sum::<f64>(), self.surveyed() - self.basis.names.len() as f64);
-        let high = (8.0 * (misfit / spare + finite().fold(0.0, f64::max))).max(1e-200);
+        let high = (8.0 * (misfit / spare + finite().fold(0.0, f64::max))).max(1e-100);
         // Zero itself would give an exact survey infinite weight.
         let low = (1e-10 * if typical > 0.0 { typical.min(high) } else { high }).max(1e-40 * high);
         let score =
