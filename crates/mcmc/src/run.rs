@@ -50,9 +50,14 @@ impl Run {
                 Worker { density: density.clone(), workspace: Workspace::default(), outputs: vec![0.0; width], kept };
             let mut unfinished = None;
             while let Some(chain) = swap(unfinished) {
-                let (began, mut transitions) = (Instant::now(), 0);
-                while left(chain) > 0 && transitions < TURN_TRANSITIONS && began.elapsed() < TURN_TIME {
+                let (began, mut transitions, mut advances) = (Instant::now(), 0, 0_usize);
+                while left(chain) > 0 && transitions < TURN_TRANSITIONS {
                     transitions += chain.advance(&mut worker, thin);
+                    advances += 1;
+                    // Reading the clock costs as much as a cheap gradient, so it is read ever less often.
+                    if advances.is_power_of_two() && began.elapsed() >= TURN_TIME {
+                        break;
+                    }
                 }
                 let done = done.fetch_add(transitions, Relaxed) + transitions;
                 cancelled.fetch_or(progress(Progress { done, total }).is_break(), Relaxed);

@@ -3,7 +3,7 @@
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
-use rand_distr::StandardNormal;
+use rand_distr::{Distribution, StandardNormal};
 
 /// The generator behind every stream: xoshiro256++ (Blackman and Vigna). It is not cryptographic.
 pub type Stream = Xoshiro256PlusPlus;
@@ -34,9 +34,9 @@ pub fn standard_normal<R: Rng + ?Sized>(rng: &mut R) -> f64 {
 }
 
 /// Fills `out` with independent standard normal draws.
-#[inline]
+#[inline(never)]
 pub fn fill_standard_normal<R: Rng + ?Sized>(rng: &mut R, out: &mut [f64]) {
-    out.iter_mut().for_each(|value| *value = standard_normal(rng));
+    out.iter_mut().zip(StandardNormal.sample_iter(rng)).for_each(|(value, draw)| *value = draw);
 }
 
 /// Draws an index with probability proportional to its weight.

@@ -5,7 +5,6 @@
 
 use aligned_vec::{AVec, avec};
 use rand::RngExt;
-use wherenext_numerics::elementary::exp;
 use wherenext_numerics::stream::{Stream, fill_standard_normal};
 use wherenext_numerics::{sum_over, sums_over, vectorized};
 
@@ -237,7 +236,7 @@ impl Hamiltonian<'_> {
                 result.divergent = true;
                 return None;
             }
-            let weight = exp((-error).min(600.0));
+            let weight = (-error).min(600.0).exp();
             result.acceptance += weight.min(1.0);
             end = next;
 
