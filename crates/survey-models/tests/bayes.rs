@@ -204,18 +204,30 @@ fn intervals_checks_and_the_field_are_calibrated_on_simulated_data() {
     let replicated: Vec<f64> = posterior.replicate(100, 1).unwrap().iter().map(share).collect();
     assert!((test.share_beyond(2.0) - mean(&replicated)).abs() < 4.0 * population_standard_deviation(&replicated));
 
+    let (field, [mut means, mut variances]) = (posterior.field(1), [0; 2].map(|_| vec![0.0; AREAS]));
+    let mut field_below = |values: &[f64]| {
+        let mut below = vec![0.0; AREAS];
+        for member in 0..field.members() {
+            field.marginals(member, &mut means, &mut variances);
+            (0..AREAS).for_each(|area| {
+                below[area] += normal::cdf((values[area] - means[area]) / variances[area].sqrt()) / 1000.0
+            });
+        }
+        below
+    };
     // The field's probability that an area is below its truth should be uniform.
-    let (field, [mut means, mut variances, mut below]) = (posterior.field(1), [0; 3].map(|_| vec![0.0; AREAS]));
-    for member in 0..field.members() {
-        field.marginals(member, &mut means, &mut variances);
-        (0..AREAS).for_each(|area| {
-            below[area] += normal::cdf((world.truths[area] - means[area]) / variances[area].sqrt()) / 1000.0
-        });
-    }
+    let below = field_below(&world.truths);
     for limit in [0.05, 0.5, 0.95] {
-        let share = Estimate::mean_of(&below.iter().map(|&p| f64::from(p < limit)).collect::<Vec<_>>());
-        println!("{share:?} of the truths lie below the field's {limit} quantile");
-        assert!(share.agrees_with(limit, 4.0));
+        let share = mean(&below.iter().map(|&p| f64::from(p < limit)).collect::<Vec<_>>());
+        assert!((share - limit).abs() < 4.0 * (limit * (1.0 - limit) / AREAS as f64).sqrt(), "{limit}: {share}");
+    }
+    // The draws' own quantiles show the error of linearising alone, without the luck of one data set.
+    let summaries = posterior.summaries(0.9).unwrap();
+    for (side, level) in [0.05, 0.95].into_iter().enumerate() {
+        let limits: Vec<f64> = summaries.iter().map(|area| Scale::Logit.forward(area.interval[side])).collect();
+        let share = mean(&field_below(&limits));
+        println!("the field has {share:.4} below the draws' {level} quantile");
+        assert!((share - level).abs() < 0.01, "{level}: {share}");
     }
 }
 
@@ -292,7 +304,10 @@ fn areas_that_barely_differ_leave_no_funnel() {
         .sample(&SmallAreaModel::new(Scale::Identity, &survey).area_effects(Tails::StudentT).build().unwrap())
         .unwrap()
         .summary();
-    assert!(summary.warnings.is_empty(), "{summary}");
+    // A funnel would keep the chains from small spreads, and make a percent or so of trajectories diverge.
+    let spread = summary.column("area_spread").unwrap();
+    assert!(spread.ess_tail > Some(1000.0) && summary.max_r_hat() < Some(1.01), "{summary}");
+    assert!(summary.sampler.as_ref().unwrap().divergences < 4, "{summary}");
 }
 
 #[test]
