@@ -18,6 +18,9 @@ mod simulated;
 mod states;
 mod study;
 #[cfg(test)]
+#[path = "../testing.rs"]
+mod testing;
+#[cfg(test)]
 mod tests;
 mod value;
 

@@ -1,32 +1,11 @@
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
 
-use clap::Parser;
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 
-use crate::options::Options;
 use crate::region::SCALES;
-use crate::{read, simulated, study};
-
-/// Runs the program on `data`, and returns its account and its results.
-fn run(data: Option<&Path>, arguments: &str) -> anyhow::Result<(String, TempDir)> {
-    let data = data.into_iter().flat_map(|path| ["--data", path.to_str().unwrap()]);
-    let mut options = Options::try_parse_from(
-        ["air_monitors", "--quiet"].into_iter().chain(data).chain(arguments.split_whitespace()),
-    )?;
-    let out = tempdir()?;
-    options.common.out = Some(out.path().into());
-    Ok((study::run(&options)?, out))
-}
-
-fn file(folder: &TempDir, name: &str) -> String {
-    std::fs::read_to_string(folder.path().join(name)).unwrap()
-}
-
-fn json(folder: &TempDir, name: &str) -> Value {
-    serde_json::from_str(&file(folder, name)).unwrap()
-}
+use crate::testing::{assert_passes_check, file, json, reference, run};
+use crate::{read, simulated};
 
 /// The simulated region as the two input tables, each passed through `edit`.
 fn tables(edit: impl Fn(String) -> String) -> TempDir {
@@ -160,14 +139,8 @@ fn a_county_named_like_a_formula_stays_text() {
     assert!(file(&out, "areas.csv").contains("09000,'=1+1 OH,"));
 }
 
-fn reference() -> PathBuf {
-    std::env::var_os("WHERENEXT_REFERENCE").expect("WHERENEXT_REFERENCE must name the reference folder").into()
-}
-
 fn assert_matches_reference(case: &str, out: &TempDir) {
-    let status =
-        std::process::Command::new("python3").arg(reference().join("check.py")).arg(case).arg(out.path()).status();
-    assert!(status.unwrap().success());
+    assert_passes_check(case, out);
     let sites = &json(out, "study.json")["single_sites"];
     assert_eq!(sites["best"]["county"], "Delaware OH");
     assert!(sites["brute_force"]["agrees"] == true && sites["brute_force"]["control_fails"] == true);

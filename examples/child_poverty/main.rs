@@ -13,6 +13,9 @@ mod simulated;
 mod study;
 mod surveys;
 #[cfg(test)]
+#[path = "../testing.rs"]
+mod testing;
+#[cfg(test)]
 mod tests;
 
 use clap::Parser;

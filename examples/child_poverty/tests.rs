@@ -1,33 +1,11 @@
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
 
-use clap::Parser;
-use serde_json::Value;
-use tempfile::{NamedTempFile, TempDir, tempdir};
+use tempfile::NamedTempFile;
 use wherenext_examples::Table;
 
 use crate::country::Country;
-use crate::options::Options;
-use crate::{simulated, study};
-
-/// Runs the program on `data`, and returns its account and its results.
-fn run(data: Option<&Path>, arguments: &str) -> anyhow::Result<(String, TempDir)> {
-    let data = data.into_iter().flat_map(|path| ["--data", path.to_str().unwrap()]);
-    let mut options = Options::try_parse_from(
-        ["child_poverty", "--quiet"].into_iter().chain(data).chain(arguments.split_whitespace()),
-    )?;
-    let out = tempdir()?;
-    options.common.out = Some(out.path().into());
-    Ok((study::run(&options)?, out))
-}
-
-fn file(folder: &TempDir, name: &str) -> String {
-    std::fs::read_to_string(folder.path().join(name)).unwrap()
-}
-
-fn json(folder: &TempDir, name: &str) -> Value {
-    serde_json::from_str(&file(folder, name)).unwrap()
-}
+use crate::simulated;
+use crate::testing::{assert_passes_check, file, json, reference, run};
 
 /// Part of the simulated country as a table, passed through `edit`. Its leading zeros are stripped.
 fn table(edit: impl Fn(String) -> String) -> NamedTempFile {
@@ -98,19 +76,8 @@ fn bad_tables_name_the_row_and_the_cause() {
 #[test]
 #[ignore = "needs the reference folder, named by WHERENEXT_REFERENCE"]
 fn the_census_table_gives_the_studys_answers() {
-    let reference = PathBuf::from(
-        std::env::var_os("WHERENEXT_REFERENCE").expect("WHERENEXT_REFERENCE must name the reference folder"),
-    );
-    let (account, out) = run(Some(&reference.join("data/poverty/e112_county_child_poverty.csv")), "").unwrap();
-    assert!(
-        std::process::Command::new("python3")
-            .arg(reference.join("check.py"))
-            .arg("child-poverty")
-            .arg(out.path())
-            .status()
-            .unwrap()
-            .success()
-    );
+    let (account, out) = run(Some(&reference().join("data/poverty/e112_county_child_poverty.csv")), "").unwrap();
+    assert_passes_check("child-poverty", &out);
     assert!(account.contains("(35039) has n_children_18"));
     assert!(json(&out, "fits.json").as_object().unwrap().values().all(|fit| fit["divergences"] == 0));
 
