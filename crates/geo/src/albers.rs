@@ -1,14 +1,13 @@
 use serde::{Deserialize, Serialize};
-use wherenext_traits::check::{self, Requirement};
+use wherenext_traits::check;
 
+use crate::globe::{LATITUDE, checked, wrapped};
 use crate::{Ellipsoid, Error};
-
-const LATITUDE: Requirement = Requirement::new("between -90 and 90 degrees", |latitude| latitude.abs() <= 90.0);
 
 /// The Albers equal-area conic projection, by the formulas of Snyder (1987, chapter 14).
 ///
 /// Areas are exact everywhere. Distances are exact along the two standard parallels, and within
-/// about 1.3% across the contiguous United States for the presets.
+/// about 1.3% across the contiguous United States for its two presets.
 ///
 /// ```
 /// let map = wherenext_geo::Albers::epsg_5070();
@@ -48,11 +47,6 @@ impl From<Albers> for Definition {
     }
 }
 
-/// The same meridian, from −180 to 180 degrees.
-fn wrapped(longitude: f64) -> f64 {
-    if longitude.abs() <= 180.0 { longitude } else { (longitude + 180.0).rem_euclid(360.0) - 180.0 }
-}
-
 impl Albers {
     /// The projection that maps `origin` to (0, 0) and is true to scale along two `parallels`.
     /// Equal parallels give the tangent cone; opposite ones are an error.
@@ -89,6 +83,20 @@ impl Albers {
         Self::unchecked(Definition { ellipsoid: Ellipsoid::SPHERE_KM, origin: [-96.0, 37.5], parallels: [29.5, 45.5] })
     }
 
+    /// Alaska on a sphere, in kilometres from 154° W, 50° N, with the parallels of EPSG:3338.
+    pub fn alaska() -> Self {
+        Self::unchecked(Definition { ellipsoid: Ellipsoid::SPHERE_KM, origin: [-154.0, 50.0], parallels: [55.0, 65.0] })
+    }
+
+    /// Hawaii on a sphere, in kilometres from 157° W, 13° N, with the parallels of ESRI:102007.
+    pub fn hawaii() -> Self {
+        Self::unchecked(Definition { ellipsoid: Ellipsoid::SPHERE_KM, origin: [-157.0, 13.0], parallels: [8.0, 18.0] })
+    }
+
+    pub(crate) fn puerto_rico() -> Self {
+        Self::unchecked(Definition { ellipsoid: Ellipsoid::SPHERE_KM, origin: [-66.0, 18.0], parallels: [18.0, 18.0] })
+    }
+
     /// EPSG:5070, NAD83 / Conus Albers, in metres from 96° W, 23° N.
     pub fn epsg_5070() -> Self {
         Self::unchecked(Definition { ellipsoid: Ellipsoid::GRS80, origin: [-96.0, 23.0], parallels: [29.5, 45.5] })
@@ -102,9 +110,9 @@ impl Albers {
     }
 
     /// Projects `[longitude, latitude]`. Any finite longitude is taken round the globe.
-    pub fn forward(&self, [longitude, latitude]: [f64; 2]) -> Result<[f64; 2], Error> {
-        let east = wrapped(check::FINITE.one("longitude", longitude)? - self.definition.origin[0]);
-        let radius = self.radius_of(LATITUDE.one("latitude", latitude)?);
+    pub fn forward(&self, place: [f64; 2]) -> Result<[f64; 2], Error> {
+        let [longitude, latitude] = checked(place)?;
+        let (east, radius) = (wrapped(longitude - self.definition.origin[0]), self.radius_of(latitude));
         let (sine, cosine) = (self.cone * east.to_radians()).sin_cos();
         Ok([radius * sine, self.origin_radius - radius * cosine])
     }

@@ -50,6 +50,13 @@ impl Ellipsoid {
         (1.0 - sine * sine) / (1.0 - self.eccentricity_squared() * sine * sine)
     }
 
+    /// The lengths of a degree of longitude and of latitude, at this latitude.
+    pub(crate) fn degree_lengths(self, latitude: f64) -> [f64; 2] {
+        let (sine, squared) = (latitude.to_radians().sin(), self.eccentricity_squared());
+        let meridian = (1.0 - squared) / (1.0 - squared * sine * sine).powf(1.5);
+        [self.parallel_squared(sine).sqrt(), meridian].map(|radius| (self.radius * radius).to_radians())
+    }
+
     /// The area between the equator and that parallel, over π, on a globe of radius 1.
     pub(crate) fn zone(self, sine: f64) -> f64 {
         let squared = self.eccentricity_squared();

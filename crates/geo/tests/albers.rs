@@ -16,7 +16,7 @@ struct Case {
 
 #[test]
 fn agrees_with_pyproj_to_a_micrometre() {
-    let file: serde_json::Value = serde_json::from_str(include_str!("data/albers.json")).unwrap();
+    let file: serde_json::Value = serde_json::from_str(include_str!("data/pyproj.json")).unwrap();
     for case in serde_json::from_value::<Vec<Case>>(file["cases"].clone()).unwrap() {
         let map =
             Albers::new(Ellipsoid::new(case.radius, case.flattening).unwrap(), case.origin, case.parallels).unwrap();
@@ -24,6 +24,17 @@ fn agrees_with_pyproj_to_a_micrometre() {
             assert_abs_diff_eq!(map.forward(place).unwrap()[..], point, epsilon = 1e-6);
             assert_abs_diff_eq!(map.inverse(point).unwrap()[..], place, epsilon = 1e-9);
         }
+    }
+}
+
+#[test]
+fn the_presets_are_the_registered_cones() {
+    let file: serde_json::Value = serde_json::from_str(include_str!("data/pyproj.json")).unwrap();
+    for (name, map) in
+        [("contiguous_us", Albers::contiguous_us()), ("alaska", Albers::alaska()), ("hawaii", Albers::hawaii())]
+    {
+        let [place, point]: [[f64; 2]; 2] = serde_json::from_value(file["presets"][name].clone()).unwrap();
+        assert_abs_diff_eq!(map.forward(place).unwrap()[..], point, epsilon = 1e-9);
     }
 }
 
@@ -74,5 +85,9 @@ proptest! {
     fn nearest_matches_a_full_search(place in [-9.0..9.0_f64, -9.0..9.0_f64], targets in prop::collection::vec([-9.0..9.0_f64, -9.0..9.0_f64], 1..80)) {
         let least = targets.iter().map(|&target| distance(place, target)).fold(f64::INFINITY, f64::min);
         prop_assert_eq!(nearest(&[place], &targets).unwrap()[0].distance, least);
+        let mut all: Vec<f64> = targets.iter().map(|&target| distance(place, target)).collect();
+        all.sort_by(f64::total_cmp);
+        let five = Neighbours::of(&targets).unwrap().several_nearest(place, 5).unwrap();
+        prop_assert_eq!(five.iter().map(|near| near.distance).collect::<Vec<_>>(), &all[..all.len().min(5)]);
     }
 }

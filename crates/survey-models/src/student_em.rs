@@ -172,6 +172,8 @@ impl StudentFit {
 pub struct StudentNoise {
     freedom: f64,
     scale: f64,
+    #[serde(skip)]
+    log_peak: f64,
 }
 
 #[derive(Deserialize)]
@@ -191,7 +193,8 @@ impl TryFrom<Unchecked> for StudentNoise {
 impl StudentNoise {
     /// Noise with these positive degrees of freedom and scale.
     pub fn new(freedom: f64, scale: f64) -> Result<Self, Error> {
-        Ok(Self { freedom: check::POSITIVE.one("freedom", freedom)?, scale: check::POSITIVE.one("scale", scale)? })
+        let (freedom, scale) = (check::POSITIVE.one("freedom", freedom)?, check::POSITIVE.one("scale", scale)?);
+        Ok(Self { freedom, scale, log_peak: student::log_peak(freedom) - scale.ln() })
     }
 }
 
@@ -203,5 +206,10 @@ impl NoiseModel for StudentNoise {
 
     fn variance(&self, squared_residual: f64) -> f64 {
         self.scale.powi(2) + (squared_residual - self.scale.powi(2)) / (self.freedom + 1.0)
+    }
+
+    fn log_density(&self, squared_residual: f64) -> Option<f64> {
+        let tail = (squared_residual / (self.freedom * self.scale * self.scale)).ln_1p();
+        Some(self.log_peak - 0.5 * (self.freedom + 1.0) * tail)
     }
 }

@@ -5,6 +5,8 @@
 //! | sample a density of your own | [`LogDensity`] |
 //! | run predictive checks on a model of your own | [`Generative`] |
 //! | plan measurements on a field of your own | [`FieldEnsemble`] |
+//! | run an adaptive survey on a field of your own | [`Belief`] |
+//! | say what travel costs | [`TravelCost`] |
 //! | describe readings with outliers | [`NoiseModel`] |
 //! | bring draws from other software | [`Draws`] |
 //!
@@ -19,6 +21,7 @@
 //! # Ok::<(), wherenext_traits::DrawsError>(())
 //! ```
 
+mod belief;
 pub mod check;
 mod density;
 mod draws;
@@ -27,8 +30,10 @@ mod field;
 mod generative;
 mod noise;
 mod progress;
+mod travel;
 mod variable;
 
+pub use belief::Belief;
 pub use check::InvalidInput;
 pub use density::LogDensity;
 pub use draws::{Draws, DrawsError};
@@ -38,4 +43,5 @@ pub use generative::{CannotSimulate, Generative};
 pub use noise::NoiseModel;
 pub use progress::{Progress, ProgressCallback};
 pub use rand::Rng;
+pub use travel::TravelCost;
 pub use variable::Variable;
