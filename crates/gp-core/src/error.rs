@@ -26,6 +26,21 @@ pub enum Error {
         /// The site at which the factorisation failed.
         second: usize,
     },
+    /// A matrix is not, or would no longer be, positive definite.
+    #[error(transparent)]
+    NotPositiveDefinite(#[from] wherenext_numerics::linalg::NotPositiveDefinite),
+    /// A point is outside the box of an [`Hsgp`](crate::Hsgp).
+    #[error("point {index} is at {value} on axis {axis}, outside the basis's box from {} to {}", bounds[0], bounds[1])]
+    OutsideBox {
+        /// The point's position in its list.
+        index: usize,
+        /// The axis, from 0.
+        axis: usize,
+        /// The point's coordinate on it.
+        value: f64,
+        /// The box's walls on it.
+        bounds: [f64; 2],
+    },
     /// One row of the draws cannot be used.
     #[error("draw {draw}: {source}")]
     InDraw {

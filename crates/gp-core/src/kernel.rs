@@ -1,8 +1,10 @@
 use faer::Mat;
 use serde::{Deserialize, Serialize};
-use wherenext_numerics::elementary::exp;
+use wherenext_numerics::elementary::{exp, ln};
+use wherenext_numerics::gamma::ln_gamma;
 use wherenext_numerics::linalg::Cholesky;
 use wherenext_numerics::slice::map;
+use wherenext_numerics::{map_over, vectorized};
 use wherenext_traits::{Rng, check};
 
 use crate::points::Points;
@@ -47,19 +49,63 @@ impl Kernel {
         lengthscale: f64,
         rng: &mut dyn Rng,
     ) -> Result<Vec<f64>, Error> {
-        let (points, count) = (Points::new(points), check::count("points", points.len(), 1..=MarginalGp::MOST_SITES)?);
+        check::count("points", points.len(), 1..=MarginalGp::MOST_SITES)?;
+        let points = Points::new(points);
         points.check("points")?;
         check::NON_NEGATIVE.one("amplitude", amplitude)?;
-        check::POSITIVE.one("lengthscale", lengthscale)?;
-        let mut matrix = Mat::zeros(count, count);
-        for j in 0..count {
+        let root = self.root(&points, check::POSITIVE.one("lengthscale", lengthscale)?)?;
+        Ok(root.draw(rng).into_iter().map(|value| amplitude * value).collect())
+    }
+
+    /// The factor of the points' correlations, with as little jitter as rounding allows.
+    pub(crate) fn root(self, points: &Points, lengthscale: f64) -> Result<Cholesky, Error> {
+        let mut matrix = Mat::zeros(points.len(), points.len());
+        for j in 0..points.len() {
             let below = &mut matrix.col_as_slice_mut(j)[j..];
-            points.squared_distances(j, &points, j, below);
+            points.squared_distances(j, points, j, below);
             self.covariances(1.0, lengthscale, below);
         }
-        let (factor, _) =
-            Cholesky::with_jitter(matrix.as_ref()).map_err(|failure| points.singular_at(failure.pivot))?;
-        Ok(factor.draw(rng).into_iter().map(|value| amplitude * value).collect())
+        Ok(Cholesky::with_jitter(matrix.as_ref()).map_err(|failure| points.singular_at(failure.pivot))?.0)
+    }
+
+    /// Writes the log of the correlation's spectral density at each squared angular frequency, and
+    /// its slope in the log of the lengthscale (Rasmussen and Williams 2006, section 4.2).
+    pub(crate) fn log_spectrum(
+        self,
+        dimension: usize,
+        lengthscale: f64,
+        squared: &[f64],
+        logs: &mut [f64],
+        slopes: &mut [f64],
+    ) {
+        let (half, reach) = (0.5 * dimension as f64, (lengthscale * lengthscale).min(1e200));
+        let volume = half * (std::f64::consts::TAU.ln() + 2.0 * lengthscale.ln());
+        let smoothness = match self {
+            Self::Matern12 => 0.5,
+            Self::Matern32 => 1.5,
+            Self::Matern52 => 2.5,
+            Self::SquaredExponential => {
+                return map_over([squared], [logs, slopes], |[squared], _| {
+                    [volume - 0.5 * reach * squared, 2.0 * half - reach * squared]
+                });
+            }
+        };
+        let (power, rate) = (smoothness + half, 0.5 * reach / smoothness);
+        let peak = volume + ln_gamma(power) - ln_gamma(smoothness) - half * smoothness.ln();
+        vectorized(
+            #[inline(always)]
+            || {
+                map_over(
+                    [squared],
+                    [logs, slopes],
+                    #[inline(always)]
+                    |[squared], _| {
+                        let fall = rate.mul_add(squared, 1.0);
+                        [peak - power * ln(fall), 2.0 * (half - power + power / fall)]
+                    },
+                )
+            },
+        );
     }
 
     /// Replaces squared distances with `variance` times the correlation.

@@ -21,6 +21,9 @@
 //! | learn the parameters | `MarginalGp::observe`, with the `model` feature |
 //! | get the field at new places, for every posterior draw | [`MarginalGp::condition`] |
 //! | predict or cross-validate at one set of parameters | [`MarginalGp::given`] |
+//! | fit far more points, or a likelihood that is not normal | [`Hsgp`] |
+//! | update a map reading by reading | [`OnlineBelief`] |
+//! | keep a Cholesky factor up to date | [`CholeskyFactor`] |
 //! | simulate a field | [`Kernel::draw`] |
 //!
 //! # Units
@@ -32,12 +35,15 @@
 mod conditional;
 mod error;
 mod evidence;
+mod factor;
 mod field;
 mod held_out;
+mod hsgp;
 mod kernel;
 #[cfg(feature = "model")]
 mod likelihood;
 mod marginal;
+mod online;
 mod parameters;
 mod places;
 mod points;
@@ -45,10 +51,15 @@ mod trend;
 
 pub use conditional::{Conditional, Prediction};
 pub use error::Error;
+pub use factor::CholeskyFactor;
 pub use field::GpField;
 pub use held_out::{HeldOut, Scorecard};
+#[cfg(feature = "model")]
+pub use hsgp::HsgpTerm;
+pub use hsgp::{Hsgp, HsgpPosterior, HsgpRegression, Scales};
 pub use kernel::Kernel;
 pub use marginal::{Coefficients, MarginalGp};
+pub use online::{FieldPrior, OnlineBelief, Reading, ScaleGrid, Weighting, WhatIf};
 pub use parameters::Parameters;
 pub use places::Places;
 pub use trend::Term;

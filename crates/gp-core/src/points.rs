@@ -13,6 +13,25 @@ impl Points {
         Self { axes: (0..D).map(|axis| points.iter().map(|point| point[axis]).collect()).collect() }
     }
 
+    /// Checked points from their coordinates, whose number is not known until run time.
+    pub fn from_rows(argument: &'static str, rows: &[Vec<f64>]) -> Result<Self, InvalidInput> {
+        check::not_empty(argument, rows)?;
+        check::not_empty("a point", &rows[0])?;
+        rows.iter().try_for_each(|row| check::length("a point", row.len(), rows[0].len()))?;
+        let points = Self { axes: (0..rows[0].len()).map(|axis| rows.iter().map(|row| row[axis]).collect()).collect() };
+        points.check(argument).map(|()| points)
+    }
+
+    pub fn axes(&self) -> &[Vec<f64>] {
+        &self.axes
+    }
+
+    /// The least and greatest coordinate on each axis.
+    pub fn ranges(&self) -> Vec<[f64; 2]> {
+        let widen = |[low, high]: [f64; 2], &x: &f64| [low.min(x), high.max(x)];
+        self.axes.iter().map(|axis| axis.iter().fold([f64::INFINITY, f64::NEG_INFINITY], widen)).collect()
+    }
+
     pub fn check(&self, argument: &'static str) -> Result<(), InvalidInput> {
         check::not_empty(argument, &self.axes[0])?;
         self.axes.iter().try_for_each(|axis| check::FINITE.all(argument, axis))

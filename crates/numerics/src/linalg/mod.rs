@@ -1,6 +1,8 @@
 //! Dense linear algebra on faer, always on the calling thread: parallelism belongs to the chains,
 //! draws and simulations above it.
 
+mod update;
+
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{self, LltError};
 use faer::linalg::matmul::triangular::{self, BlockStructure};
@@ -27,7 +29,8 @@ pub struct NotPositiveDefinite {
 /// ```
 pub struct Cholesky {
     lower: Mat<f64>,
-    scratch: MemBuffer,
+    /// faer's working space, made when it is first needed.
+    scratch: Option<MemBuffer>,
 }
 
 impl Clone for Cholesky {
@@ -44,8 +47,15 @@ impl std::fmt::Debug for Cholesky {
 
 impl Cholesky {
     fn holding(lower: Mat<f64>) -> Self {
-        let need = factor::cholesky_in_place_scratch::<f64>(lower.nrows(), Par::Seq, Default::default());
-        Self { lower, scratch: MemBuffer::new(need) }
+        Self { lower, scratch: None }
+    }
+
+    /// Takes a square L, with zeros above its diagonal, as the factor.
+    pub fn from_lower(lower: Mat<f64>) -> Result<Self, NotPositiveDefinite> {
+        match (0..lower.nrows()).find(|&i| lower[(i, i)].is_nan() || lower[(i, i)] <= 0.0) {
+            Some(pivot) => Err(NotPositiveDefinite { pivot }),
+            None => Ok(Self::holding(lower)),
+        }
     }
 
     /// The factor of the identity matrix of this size.
@@ -97,7 +107,9 @@ impl Cholesky {
     pub fn refill(&mut self, mut fill: impl FnMut(usize, &mut [f64])) -> Result<(), NotPositiveDefinite> {
         let size = self.size();
         (0..size).for_each(|column| fill(column, &mut self.lower.col_as_slice_mut(column)[column..]));
-        let stack = MemStack::new(&mut self.scratch);
+        let need = factor::cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
+        self.scratch.take_if(|scratch| !MemStack::new(scratch).can_hold(need));
+        let stack = MemStack::new(self.scratch.get_or_insert_with(|| MemBuffer::new(need)));
         factor::cholesky_in_place(self.lower.as_mut(), Default::default(), Par::Seq, stack, Default::default())
             .map_err(|LltError::NonPositivePivot { index }| NotPositiveDefinite { pivot: index })?;
         // faer uses the upper triangle as working space.

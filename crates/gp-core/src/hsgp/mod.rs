@@ -1,0 +1,241 @@
+//! The Hilbert-space approximation to a Gaussian process.
+
+mod check;
+mod posterior;
+mod regression;
+#[cfg(feature = "model")]
+mod term;
+mod waves;
+
+use std::f64::consts::PI;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use wherenext_traits::check::{FINITE, POSITIVE, Requirement, count, length};
+
+pub use self::posterior::HsgpPosterior;
+pub use self::regression::{HsgpRegression, Scales};
+#[cfg(feature = "model")]
+pub use self::term::HsgpTerm;
+use self::waves::{Wave, Waves};
+use crate::points::Points;
+use crate::{Error, Kernel};
+
+/// A Gaussian process in one to three dimensions as a sum of sine waves on a box (Solin and Särkkä
+/// 2020), so that its cost is linear in the number of points.
+///
+/// The waves are fixed, and the kernel only sets the variance of each one's weight. The sum is 0 on
+/// the box's walls and has no detail finer than its last wave, so the box must stand well clear of
+/// the points, and the waves must resolve the lengthscale. [`recommended`](Self::recommended) sees
+/// to both, and [`error`](Self::error) checks them.
+///
+/// The box never moves: a point's answer does not depend on what else is asked, and a point outside
+/// is an error.
+///
+/// ```
+/// use wherenext_gp_core::{Hsgp, Kernel};
+///
+/// let times: Vec<[f64; 1]> = (0..2000).map(|i| [f64::from(i) / 100.0]).collect();
+/// let values: Vec<f64> = times.iter().map(|[t]| 7.0 + t.sin() + 0.2 * (t * t * 1e3).sin()).collect();
+///
+/// let basis = Hsgp::recommended(Kernel::Matern52, &times, [1.0, 8.0])?;
+/// let fit = basis.regression(&times, &values)?.fit()?;
+/// assert!((fit.predict(&[[5.0]])?.means[0] - 7.0 - 5.0_f64.sin()).abs() < 0.03);
+/// assert!(basis.error(fit.scales().lengthscale)? < 0.01);
+/// # Ok::<(), wherenext_gp_core::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Definition", into = "Definition")]
+pub struct Hsgp<const D: usize> {
+    kernel: Kernel,
+    basis: [usize; D],
+    centre: [f64; D],
+    /// How far the points reach from the centre, and how far the walls are.
+    reach: [f64; D],
+    walls: [f64; D],
+}
+
+#[derive(Serialize, Deserialize)]
+struct Definition {
+    kernel: Kernel,
+    /// For each axis, the number of waves, the centre, the points' reach and the walls' distance.
+    axes: Vec<(usize, f64, f64, f64)>,
+}
+
+impl<const D: usize> From<Hsgp<D>> for Definition {
+    fn from(Hsgp { kernel, basis, centre, reach, walls }: Hsgp<D>) -> Self {
+        Self { kernel, axes: (0..D).map(|axis| (basis[axis], centre[axis], reach[axis], walls[axis])).collect() }
+    }
+}
+
+impl<const D: usize> TryFrom<Definition> for Hsgp<D> {
+    type Error = Error;
+
+    fn try_from(Definition { kernel, axes }: Definition) -> Result<Self, Error> {
+        length("axes", axes.len(), D)?;
+        let [centre, reach, walls] =
+            [0, 1, 2].map(|part| std::array::from_fn(|at| [axes[at].1, axes[at].2, axes[at].3][part]));
+        Self { kernel, basis: std::array::from_fn(|at| axes[at].0), centre, reach, walls }.checked()
+    }
+}
+
+/// Points are worked on this many at a time.
+const BATCH: usize = 256;
+
+/// The middle of the points' range on each axis, and half that range.
+fn extent<const D: usize>(points: &[[f64; D]]) -> Result<([f64; D], [f64; D]), Error> {
+    let points = Points::new(points);
+    points.check("points")?;
+    let ranges = points.ranges();
+    let along = |sign: f64| std::array::from_fn(|axis| 0.5 * ranges[axis][1] + 0.5 * sign * ranges[axis][0]);
+    Ok((along(1.0), along(-1.0)))
+}
+
+impl<const D: usize> Hsgp<D> {
+    /// The most basis functions accepted, over all axes. A regression on that many takes 6 GB.
+    pub const MOST_FUNCTIONS: usize = 16_384;
+
+    /// `basis` waves along each axis, on a box `boundary` times as wide as the range of `points` and
+    /// about its middle. `boundary` must be above 1, and the points must differ along every axis.
+    pub fn new(kernel: Kernel, points: &[[f64; D]], basis: [usize; D], boundary: f64) -> Result<Self, Error> {
+        Requirement::new("above 1 and finite", |factor| factor > 1.0 && factor.is_finite())
+            .one("boundary", boundary)?;
+        let (centre, reach) = extent(points)?;
+        POSITIVE.all("the points' range on each axis", &reach)?;
+        Self { kernel, basis, centre, reach, walls: reach.map(|reach| boundary * reach) }.checked()
+    }
+
+    /// A box and a basis for any lengthscale from `shortest` to `longest`, by the rules of
+    /// Riutort-Mayol and others (2023).
+    ///
+    /// They give none for [`Kernel::Matern12`], which is too rough for few waves. It gets six times
+    /// the waves of `Matern32`, and still lacks some 3% of its variance in one dimension and more in others.
+    pub fn recommended(kernel: Kernel, points: &[[f64; D]], [shortest, longest]: [f64; 2]) -> Result<Self, Error> {
+        POSITIVE.all("lengthscales", &[shortest, longest])?;
+        Requirement::new("at least 1", |ratio| ratio >= 1.0).one("longest / shortest", longest / shortest)?;
+        let (clearance, detail) = match kernel {
+            Kernel::SquaredExponential => (3.2, 1.75),
+            Kernel::Matern52 => (4.1, 2.65),
+            Kernel::Matern32 => (4.5, 3.42),
+            Kernel::Matern12 => (4.5, 20.5),
+        };
+        let (centre, reach) = extent(points)?;
+        // The published rule holds at the box's middle. The last term carries it out to the points' edge.
+        let walls = reach.map(|reach| (clearance * longest).max(1.2 * reach).max(reach + 0.5 * clearance * longest));
+        Self { kernel, basis: walls.map(|wall| (detail * wall / shortest).ceil() as usize), centre, reach, walls }
+            .checked()
+    }
+
+    fn checked(self) -> Result<Self, Error> {
+        const { assert!(D >= 1 && D <= 3, "the approximation is for one to three dimensions") };
+        let functions = self.basis.iter().fold(1_usize, |total, &waves| total.saturating_mul(waves));
+        count("the number of basis functions", functions, 1..=Self::MOST_FUNCTIONS)?;
+        FINITE.all("the box's centre", &self.centre)?;
+        Requirement::new("between 10^-50 and 10^50", |x| (1e-50..=1e50).contains(&x))
+            .all("the box's half-widths", &self.walls)?;
+        let shares: [f64; D] = std::array::from_fn(|axis| self.reach[axis] / self.walls[axis]);
+        Requirement::new("at least 0 and below 1", |x| (0.0..1.0).contains(&x))
+            .all("the points' share of the box", &shares)?;
+        Ok(self)
+    }
+
+    /// The number of waves along each axis.
+    pub fn basis(&self) -> [usize; D] {
+        self.basis
+    }
+
+    /// The number of basis functions, each a product of one wave from every axis.
+    pub fn functions(&self) -> usize {
+        self.basis.iter().product()
+    }
+
+    /// The box's lowest and highest corners.
+    pub fn bounds(&self) -> [[f64; D]; 2] {
+        [-1.0, 1.0].map(|side| std::array::from_fn(|axis| self.centre[axis] + side * self.walls[axis]))
+    }
+
+    /// The field at `points` for one set of `weights`, such as a draw of an `HsgpTerm`'s.
+    pub fn field(&self, weights: &[f64], points: &[[f64; D]]) -> Result<Vec<f64>, Error> {
+        length("weights", weights.len(), self.functions())?;
+        Requirement::new("a number within ±10^150", |x| x.abs() <= 1e150).all("weights", weights)?;
+        Ok(self.series(Wave::Sine, weights, &self.positions(points)?))
+    }
+
+    /// Each function's wave numbers, from 1, with the first axis changing fastest.
+    fn orders(&self) -> Vec<[usize; D]> {
+        let of = |mut index: usize| {
+            self.basis.map(|waves| {
+                let order = index % waves + 1;
+                index /= waves;
+                order
+            })
+        };
+        (0..self.functions()).map(of).collect()
+    }
+
+    fn spectrum(&self) -> Spectrum {
+        let squared =
+            |orders: &[usize; D]| (0..D).map(|axis| (0.5 * PI * orders[axis] as f64 / self.walls[axis]).powi(2)).sum();
+        let log_volume = self.walls.iter().map(|wall| wall.ln()).sum();
+        Spectrum {
+            kernel: self.kernel,
+            dimension: D,
+            log_volume,
+            squared_frequencies: self.orders().iter().map(squared).collect(),
+        }
+    }
+
+    /// Where the points are across the box, from 0 to 1.
+    fn positions(&self, points: &[[f64; D]]) -> Result<Vec<[f64; D]>, Error> {
+        FINITE.rows("points", points.as_flattened(), D)?;
+        let position = |(index, point): (usize, &[f64; D])| {
+            let position: [f64; D] =
+                std::array::from_fn(|axis| 0.5 + 0.5 * (point[axis] - self.centre[axis]) / self.walls[axis]);
+            match (0..D).find(|&axis| !(0.0..=1.0).contains(&position[axis])) {
+                None => Ok(position),
+                Some(axis) => Err(Error::OutsideBox {
+                    index,
+                    axis,
+                    value: point[axis],
+                    bounds: self.bounds().map(|corner| corner[axis]),
+                }),
+            }
+        };
+        points.iter().enumerate().map(position).collect()
+    }
+
+    fn series(&self, wave: Wave, coefficients: &[f64], positions: &[[f64; D]]) -> Vec<f64> {
+        let mut sums = vec![0.0; positions.len()];
+        let batches = sums.par_chunks_mut(BATCH).zip(positions.par_chunks(BATCH));
+        batches.for_each(|(sums, positions)| Waves::new(wave, self.basis, positions).sum(coefficients, sums));
+        sums
+    }
+}
+
+/// The prior on the weights of the plain products of sines, which folds in the basis's normalisation.
+#[derive(Debug, Clone)]
+struct Spectrum {
+    kernel: Kernel,
+    dimension: usize,
+    log_volume: f64,
+    squared_frequencies: Vec<f64>,
+}
+
+impl Spectrum {
+    /// Writes the log of each weight's standard deviation, which stays finite where the deviation
+    /// underflows, and its slope in the log of the lengthscale.
+    fn log_sds(&self, amplitude: f64, lengthscale: f64, logs: &mut [f64], slopes: &mut [f64]) {
+        self.kernel.log_spectrum(self.dimension, lengthscale, &self.squared_frequencies, logs, slopes);
+        let shift = amplitude.ln() - 0.5 * self.log_volume;
+        logs.iter_mut().zip(slopes).for_each(|(log, slope)| (*log, *slope) = (0.5 * *log + shift, 0.5 * *slope));
+    }
+
+    /// The standard deviations themselves, with those slopes.
+    fn sds(&self, amplitude: f64, lengthscale: f64) -> (Vec<f64>, Vec<f64>) {
+        let (mut sds, mut slopes) = (self.squared_frequencies.clone(), self.squared_frequencies.clone());
+        self.log_sds(amplitude, lengthscale, &mut sds, &mut slopes);
+        // Anything this small next to the amplitude would only slow the arithmetic down.
+        sds.iter_mut().for_each(|log| *log = if *log > amplitude.ln() - 70.0 { log.exp() } else { 0.0 });
+        (sds, slopes)
+    }
+}

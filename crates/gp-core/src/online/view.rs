@@ -1,0 +1,123 @@
+//! Looking at a belief.
+
+use wherenext_numerics::slice::{add_scaled, normal_cdf};
+use wherenext_numerics::stream::categorical;
+use wherenext_traits::{Belief, FieldEnsemble, InvalidInput, NoiseModel, Rng, check};
+
+use super::spread::Spread;
+use super::{OnlineBelief, Reading};
+use crate::{Error, Prediction};
+
+impl<N: NoiseModel> OnlineBelief<N> {
+    pub(super) fn spread(&self, member: usize) -> &Spread {
+        self.spreads[member].get(&self.prior, &self.evidence, &self.members[member])
+    }
+
+    /// The readings, in the order taken.
+    pub fn readings(&self) -> &[Reading] {
+        &self.evidence.readings
+    }
+
+    /// Each member's `[amplitude, lengthscale]`, in the order of [`weights`](FieldEnsemble::weights).
+    pub fn scales(&self) -> Vec<[f64; 2]> {
+        self.members.iter().map(|member| [member.setting.amplitude, member.setting.lengthscale]).collect()
+    }
+
+    /// The posterior mean of the amplitude.
+    pub fn mean_amplitude(&self) -> f64 {
+        self.scales().iter().zip(&self.weights).map(|([amplitude, _], weight)| weight * amplitude).sum()
+    }
+
+    /// The posterior mean of the lengthscale.
+    pub fn mean_lengthscale(&self) -> f64 {
+        self.scales().iter().zip(&self.weights).map(|([_, lengthscale], weight)| weight * lengthscale).sum()
+    }
+
+    /// For each member, the noise variance that it gives each reading. A large one marks an outlier.
+    pub fn noise_variances(&self) -> Vec<&[f64]> {
+        self.members.iter().map(|member| &member.variances[..]).collect()
+    }
+
+    fn weighted_spreads(&self) -> impl Iterator<Item = (f64, &Spread)> {
+        (0..self.members.len()).map(|member| (self.weights[member], self.spread(member)))
+    }
+
+    /// The mean and variance of the whole mixture at each place.
+    pub fn prediction(&self) -> Prediction {
+        let (mut means, mut latent_variances) = (vec![0.0; self.places()], vec![0.0; self.places()]);
+        self.weighted_spreads().for_each(|(weight, spread)| add_scaled(&mut means, weight, &spread.means));
+        for (weight, spread) in self.weighted_spreads() {
+            for (place, total) in latent_variances.iter_mut().enumerate() {
+                *total += weight * (spread.variances[place] + (spread.means[place] - means[place]).powi(2));
+            }
+        }
+        Prediction { means, latent_variances }
+    }
+
+    /// The probability that the field is above `line` at each place.
+    pub fn probabilities_above(&self, line: f64) -> Result<Vec<f64>, Error> {
+        check::FINITE.one("line", line)?;
+        let mut total = vec![0.0; self.places()];
+        for (weight, Spread { means, variances, .. }) in self.weighted_spreads() {
+            let score = |(mean, variance): (&f64, &f64)| (mean - line) / variance.max(f64::MIN_POSITIVE).sqrt();
+            let mut chances: Vec<f64> = means.iter().zip(variances).map(score).collect();
+            normal_cdf(&mut chances);
+            add_scaled(&mut total, weight, &chances);
+        }
+        Ok(total.into_iter().map(|probability: f64| probability.min(1.0)).collect())
+    }
+}
+
+impl<N: NoiseModel> FieldEnsemble for OnlineBelief<N> {
+    fn members(&self) -> usize {
+        self.members.len()
+    }
+
+    fn places(&self) -> usize {
+        self.prior.places()
+    }
+
+    fn weights(&self) -> Option<&[f64]> {
+        Some(&self.weights)
+    }
+
+    fn marginals(&self, member: usize, means: &mut [f64], variances: &mut [f64]) {
+        means.copy_from_slice(&self.spread(member).means);
+        variances.copy_from_slice(&self.spread(member).variances);
+    }
+
+    fn covariances(&self, member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {
+        let setting = self.members[member].setting;
+        for (out, &place) in out.chunks_mut(columns.len().max(1)).zip(rows) {
+            let row = self.prior.row(place);
+            let (variance, smooth, common) =
+                (setting.amplitude.powi(2), &row.smooth[setting.shape][..], &row.common[..]);
+            out.iter_mut().zip(columns).for_each(|(out, &other)| *out = variance * smooth[other] + common[other]);
+        }
+        self.spread(member).explain(rows, columns, out);
+    }
+}
+
+impl<N: NoiseModel> Belief for OnlineBelief<N> {
+    fn noise_variance(&self) -> f64 {
+        self.noise.initial_variance()
+    }
+
+    fn observe(&mut self, place: usize, value: f64) -> Result<(), InvalidInput> {
+        self.take(Reading { place, value, known_variance: None })
+    }
+
+    /// Each draw picks a member by its weight, and then a field by Matheron's rule (Wilson and others 2020).
+    fn draw(&self, count: usize, rng: &mut dyn Rng) -> Result<Vec<Vec<f64>>, InvalidInput> {
+        check::count("the number of draws, for this many places,", count, 0..=(1 << 28) / self.places())?;
+        let mut slots = vec![Vec::new(); self.members.len()];
+        (0..count).for_each(|draw| slots[categorical(rng, &self.weights)].push(draw));
+        let mut draws = vec![Vec::new(); count];
+        for (member, slots) in slots.iter().enumerate().filter(|(_, slots)| !slots.is_empty()) {
+            let fields =
+                self.spread(member).draw((&self.prior, &self.evidence, &self.members[member]), slots.len(), rng)?;
+            slots.iter().enumerate().for_each(|(column, &slot)| draws[slot] = fields.col_as_slice(column).to_vec());
+        }
+        Ok(draws)
+    }
+}
