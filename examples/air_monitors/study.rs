@@ -87,7 +87,7 @@ pub fn run(options: &Options) -> Result<String> {
         eligible.len(),
         options.min_population
     );
-    options.common.run(&region.of_counties(|county| (county.fips.clone(), county.name.clone())), |console| {
+    options.common.run(&region.of_counties(|county| (county.fips.clone(), county.name.clone())), |console, _| {
         let study = Study {
             options,
             console,

@@ -26,7 +26,7 @@ pub fn run(options: &Options) -> Result<String> {
     let country =
         options.data.as_deref().map_or_else(simulated::country, |path| Country::read(path, &options.covariate))?;
     let names = country.column(|county| (county.fips.clone(), county.name.clone()));
-    options.common.run(&names, |console| analyse(&Study { options, console, country }))
+    options.common.run(&names, |console, _| analyse(&Study { options, console, country }))
 }
 
 fn analyse(study: &Study) -> Result<Results> {

@@ -10,4 +10,4 @@ pub use console::Console;
 pub use output::{Cell, Output};
 pub use program::{Common, exit_code};
 pub use results::Results;
-pub use table::{Row, Table, read_json};
+pub use table::{LATITUDE, LONGITUDE, Row, Table, read_json};

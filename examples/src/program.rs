@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::builder::RangedU64ValueParser;
+use wherenext::geo::Area;
 
-use crate::results::read_outlines;
+use crate::table::read_text;
 use crate::{Console, Output, Results};
 
 /// The options that every study has. None of them changes the numbers.
@@ -14,7 +15,7 @@ pub struct Common {
     #[arg(long, value_name = "FOLDER")]
     pub out: Option<PathBuf>,
 
-    /// County outlines as GeoJSON, with FIPS codes as ids. The results then include areas.geojson.
+    /// Outlines as GeoJSON. For counties, the features' ids are FIPS codes.
     #[arg(long, value_name = "FILE", requires = "data")]
     pub shapes: Option<PathBuf>,
 
@@ -28,21 +29,28 @@ pub struct Common {
 }
 
 impl Common {
-    /// Runs a study of `counties`, each a FIPS code and a name, writes its results, and returns its account.
+    /// The outlines, if there are any.
+    fn outlines(&self) -> Result<Vec<Area>> {
+        let Some(path) = &self.shapes else { return Ok(Vec::new()) };
+        Area::from_geojson(&read_text(path)?).with_context(|| path.display().to_string())
+    }
+
+    /// Runs a study, writes its results, and returns its account. Its `counties`, if it has any, are
+    /// each a FIPS code and a name.
     pub fn run(
         &self,
         counties: &[(String, String)],
-        analyse: impl FnOnce(&Console) -> Result<Results> + Send,
+        analyse: impl FnOnce(&Console, &[Area]) -> Result<Results> + Send,
     ) -> Result<String> {
-        let (console, outlines) = (Console::new(self.quiet), self.shapes.as_deref().map(read_outlines).transpose()?);
+        let (console, outlines) = (Console::new(self.quiet), self.outlines()?);
         // Find out now, not after the work, if nothing can be written.
         self.out.iter().try_for_each(|folder| Output::default().write(folder))?;
         let results = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.unwrap_or(0))
             .build()?
-            .install(|| analyse(&console))?;
+            .install(|| analyse(&console, &outlines))?;
         if let Some(folder) = &self.out {
-            results.write(counties, outlines, &console, folder)?;
+            results.write(counties, &outlines, &console, folder)?;
             console.say(format!("\nThe full results are in {}.", folder.display()));
         }
         Ok(console.account())

@@ -1,10 +1,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use crate::{Cell, Console, Output, read_json};
+use wherenext::geo::Area;
+
+use crate::{Cell, Console, Output};
 
 /// A study's results, gathered until they are written.
 #[derive(Debug, Default)]
@@ -16,19 +18,16 @@ pub struct Results {
 }
 
 /// Each county's outline, by FIPS code.
-pub(crate) fn read_outlines(path: &Path) -> Result<HashMap<String, Value>> {
-    let mut file: Value = read_json(path)?;
-    let features = file
-        .get_mut("features")
-        .and_then(Value::as_array_mut)
-        .with_context(|| format!("{}: not a GeoJSON FeatureCollection", path.display()))?;
-    let outline = |feature: &mut Value| {
-        let code = format!("{:0>5}", feature["id"].as_str().map_or(feature["id"].to_string(), String::from));
-        // Older files still have the former codes of Oglala Lakota and Kusilvak.
-        let renamed = [("46113", "46102"), ("02270", "02158")].into_iter().find(|(old, _)| *old == code);
-        Some((renamed.map_or(code, |(_, new)| new.into()), feature.get_mut("geometry")?.take()))
+fn by_fips(outlines: &[Area]) -> HashMap<String, &Area> {
+    let coded = outlines.iter().filter_map(|area| Some((format!("{:0>5}", area.id.as_ref()?), area)));
+    // Older files still have the former codes of Oglala Lakota and Kusilvak.
+    let renamed = |code: String| {
+        [("46113", "46102"), ("02270", "02158")]
+            .iter()
+            .find(|(old, _)| *old == code)
+            .map_or(code, |(_, new)| new.to_string())
     };
-    Ok(features.iter_mut().filter_map(outline).collect())
+    coded.map(|(code, area)| (renamed(code), area)).collect()
 }
 
 impl Results {
@@ -50,10 +49,20 @@ impl Results {
     pub(crate) fn write(
         mut self,
         counties: &[(String, String)],
-        outlines: Option<HashMap<String, Value>>,
+        outlines: &[Area],
         console: &Console,
         folder: &Path,
     ) -> Result<()> {
+        if !counties.is_empty() {
+            self.add_counties(counties, outlines)?;
+        }
+        self.files.json("study.json", &self.sections)?;
+        self.files.text("account.txt", console.account());
+        self.files.json("seconds.json", &console.seconds())?;
+        self.files.write(folder)
+    }
+
+    fn add_counties(&mut self, counties: &[(String, String)], outlines: &[Area]) -> Result<()> {
         let header: Vec<&str> =
             ["fips", "county"].into_iter().chain(self.columns.iter().map(|(name, _)| name.as_str())).collect();
         let row = |(at, (fips, name)): (usize, &(String, String))| {
@@ -64,19 +73,19 @@ impl Results {
                 .collect()
         };
         self.files.csv("areas.csv", &header, counties.iter().enumerate().map(row))?;
-        if let Some(outlines) = outlines {
+        if !outlines.is_empty() {
+            let outlines = by_fips(outlines);
             let feature = |(at, (fips, name)): (usize, &(String, String))| {
                 let mut properties: Map<String, Value> =
                     self.columns.iter().map(|(name, values)| (name.clone(), values[at].into())).collect();
                 properties.insert("county".into(), name.as_str().into());
-                json!({ "type": "Feature", "id": fips, "properties": properties, "geometry": outlines.get(fips) })
+                let geometry =
+                    outlines.get(fips).map(|area| json!({ "type": "MultiPolygon", "coordinates": area.polygons() }));
+                json!({ "type": "Feature", "id": fips, "properties": properties, "geometry": geometry })
             };
             let features: Vec<Value> = counties.iter().enumerate().map(feature).collect();
             self.files.text("areas.geojson", json!({ "type": "FeatureCollection", "features": features }).to_string());
         }
-        self.files.json("study.json", &self.sections)?;
-        self.files.text("account.txt", console.account());
-        self.files.json("seconds.json", &console.seconds())?;
-        self.files.write(folder)
+        Ok(())
     }
 }

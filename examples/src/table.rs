@@ -1,22 +1,29 @@
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use csv::StringRecord;
+use jiff::civil::DateTime;
 use wherenext::traits::check::Requirement;
 
 const MOST_BYTES: u64 = 1 << 30;
 /// The header must be among the first rows.
 const MOST_TITLE_ROWS: usize = 50;
 
-/// A file's text: UTF-8, or UTF-16 with a byte-order mark. Files over 1 GiB are refused.
-fn read_text(path: &Path) -> Result<String> {
-    let cannot_read = || format!("cannot read {}", path.display());
-    ensure!(
-        std::fs::metadata(path).with_context(cannot_read)?.len() <= MOST_BYTES,
-        "{} is larger than 1 GiB",
-        path.display()
-    );
-    let bytes = std::fs::read(path).with_context(cannot_read)?;
+/// A longitude in degrees.
+pub const LONGITUDE: Requirement = Requirement::new("between -360 and 360", |degrees| degrees.abs() <= 360.0);
+/// A latitude in degrees.
+pub const LATITUDE: Requirement = Requirement::new("between -90 and 90", |degrees| degrees.abs() <= 90.0);
+
+/// A file's text: UTF-8, or UTF-16 with a byte-order mark, unpacked first if its name ends in `.gz`.
+/// More than 1 GiB is refused.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let (cannot_read, mut bytes) = (|| format!("cannot read {}", path.display()), Vec::new());
+    let file = std::fs::File::open(path).with_context(cannot_read)?;
+    let packed = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    let reader: Box<dyn Read> = if packed { Box::new(flate2::read::MultiGzDecoder::new(file)) } else { Box::new(file) };
+    reader.take(MOST_BYTES + 1).read_to_end(&mut bytes).with_context(cannot_read)?;
+    ensure!(bytes.len() as u64 <= MOST_BYTES, "{} is larger than 1 GiB", path.display());
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed, "{} is not UTF-8 text: save it as \"CSV UTF-8\"", path.display());
     Ok(text.into_owned())
@@ -151,13 +158,14 @@ impl<'a> Row<'a> {
 
     /// A cell's text, without surrounding spaces.
     pub fn text(self, column: &str) -> &'a str {
-        let wanted = key(column);
-        self.table.keys.iter().position(|key| *key == wanted).and_then(|at| self.record.get(at)).unwrap_or("")
+        let find = |wanted: &str| self.table.keys.iter().position(|key| key == wanted);
+        find(column).or_else(|| find(&key(column))).and_then(|at| self.record.get(at)).unwrap_or("")
     }
 
     /// Whether a cell is empty, or holds one of the usual marks for a missing value.
     pub fn is_missing(self, column: &str) -> bool {
-        ["", "na", "n/a", "#n/a", "nan", "null"].contains(&self.text(column).to_lowercase().as_str())
+        let text = self.text(column);
+        ["", "na", "n/a", "#n/a", "nan", "null"].iter().any(|mark| mark.eq_ignore_ascii_case(text))
     }
 
     /// A cell as a number that meets `requirement`.
@@ -175,6 +183,25 @@ impl<'a> Row<'a> {
         };
         let value = value.ok_or_else(|| self.unexpected(column, "a plain number"))?;
         if requirement.holds(value) { Ok(value) } else { Err(self.unexpected(column, requirement.description())) }
+    }
+
+    /// A cell as a date and time in UTC, which is assumed if it gives no offset. The date comes year
+    /// first, or day first with dots. With slashes and the year last, day and month could be either way round.
+    pub fn time(self, column: &str) -> Result<DateTime> {
+        let text = self.text(column).trim_end_matches(" UTC");
+        let in_utc = |moment| jiff::tz::Offset::UTC.to_datetime(moment);
+        let spelled = |format: &str| {
+            [":%S", ""].iter().find_map(|end| DateTime::strptime(format!("{format} %H:%M{end}"), text).ok())
+        };
+        let time = text
+            .parse()
+            .map(in_utc)
+            .or_else(|_| text.parse())
+            .ok()
+            .or_else(|| spelled("%Y/%m/%d"))
+            .or_else(|| spelled("%d.%m.%Y"));
+        time.filter(|time| time.year() >= 1000 && text.contains(':'))
+            .ok_or_else(|| self.unexpected(column, "a date and time with the year first, such as 2012-07-01 13:45:00"))
     }
 
     /// A cell as true or false.

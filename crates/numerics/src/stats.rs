@@ -50,7 +50,13 @@ pub fn quantile_of_sorted(sorted: &[f64], probability: f64) -> f64 {
 
 /// A quantile of values in any order; see [`quantile_of_sorted`].
 pub fn quantile(values: &[f64], probability: f64) -> f64 {
-    quantile_of_sorted(&sorted(values), probability)
+    let Some(last) = values.len().checked_sub(1) else {
+        return f64::NAN;
+    };
+    // Only the two values either side of the quantile need finding.
+    let (place, mut copy) = (probability.clamp(0.0, 1.0) * last as f64, values.to_vec());
+    let (_, &mut low, above) = copy.select_nth_unstable_by(place as usize, f64::total_cmp);
+    quantile_of_sorted(&[low, above.iter().copied().min_by(f64::total_cmp).unwrap_or(low)], place.fract())
 }
 
 /// The median.

@@ -25,6 +25,7 @@
 //! | see whether two surveys agree within their margins | [`Disagreement`] |
 //! | compare estimates with an outside source | [`Agreement`] |
 //! | rank areas honestly | [`Ranking`] |
+//! | separate areas from the instruments that read them | [`MedianPolish`] |
 //! | fit a mean or a regression that outliers do not move | [`StudentEm`] |
 
 mod agreement;
@@ -36,6 +37,7 @@ mod disagreement;
 mod error;
 mod fay_herriot;
 pub mod margins;
+mod polish;
 mod ranking;
 mod scale;
 mod student_em;
@@ -48,6 +50,7 @@ pub use benchmark::{Benchmarking, benchmark};
 pub use disagreement::Disagreement;
 pub use error::Error;
 pub use fay_herriot::{AreaEstimate, Coefficient, FayHerriot, FayHerriotFit, VarianceMethod};
+pub use polish::MedianPolish;
 pub use ranking::Ranking;
 pub use scale::Scale;
 pub use student_em::{Outcome, StudentEm, StudentFit, StudentNoise};

@@ -1,4 +1,4 @@
-use wherenext_traits::InvalidInput;
+use wherenext_traits::{InvalidInput, Progress, ProgressCallback};
 
 /// Why a value could not be computed.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -17,9 +17,32 @@ pub enum Error {
         /// What is wrong.
         problem: String,
     },
+    /// A policy named a goal that cannot be got to.
+    #[error("no chain of hops leads from site {from} to the policy's goal, site {to}")]
+    NoRoute {
+        /// Where the team is.
+        from: usize,
+        /// The goal.
+        to: usize,
+    },
+    /// Two sets of replays did not meet the same luck.
+    #[error("replay {replay} has another start or seed in the other set, so the two are not paired")]
+    NotPaired {
+        /// Its position.
+        replay: usize,
+    },
     /// The progress callback cancelled the work.
     #[error("cancelled")]
     Cancelled,
+}
+
+/// Tells `callback`, if there is one, how far the work has come. Fails if it cancels.
+pub(crate) fn report(callback: Option<ProgressCallback<'_>>, done: usize, total: usize) -> Result<(), Error> {
+    if callback.is_some_and(|callback| callback(Progress { done, total }).is_break()) {
+        Err(Error::Cancelled)
+    } else {
+        Ok(())
+    }
 }
 
 /// Collects results that were computed in parallel, so that the first error is the same on any

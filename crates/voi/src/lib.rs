@@ -30,6 +30,7 @@
 //! | choose several sites | [`Placement::choose`], [`Placement::search`] |
 //! | value sets, and compare them | [`Placement::joint_value`], [`Placement::joint_values`] |
 //! | report the sites that several plans agree on | [`Band`] |
+//! | choose each reading as the last comes in, on the road | [`survey`] |
 //! | maximise a set function of your own | [`greedy`] |
 //!
 //! The field is anything that implements [`FieldEnsemble`]. Work runs on the current rayon pool, and
@@ -55,6 +56,7 @@ mod search;
 mod shortcuts;
 mod site_value;
 mod strip;
+pub mod survey;
 mod threshold;
 mod uncertainty;
 mod update;
@@ -72,6 +74,6 @@ pub use plan::{Audit, Plan, Stop};
 pub use search::Search;
 pub use shortcuts::Shortcuts;
 pub use strip::ReadingStrip;
-pub use threshold::{Loss, Threshold};
+pub use threshold::{Loss, Mistakes, Threshold};
 pub use wherenext_traits::{FieldEnsemble, Members};
 pub use worth::{JointValues, Worth};

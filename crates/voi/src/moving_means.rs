@@ -1,7 +1,8 @@
-use wherenext_numerics::{bivariate, normal, quadrature, slice, vectorized};
+use wherenext_numerics::{bivariate, map_over, normal, quadrature, vectorized};
 
 use crate::frame::Row;
 use crate::network::{Network, Site};
+use crate::threshold::Rule;
 use crate::{Error, Objective, Placement};
 
 /// The objective of [`Search::MovingMeans`](crate::Search::MovingMeans).
@@ -75,42 +76,57 @@ impl<'a> MovingMeans<'a> {
     /// The loss expected to be left in areas with these scores once these shares are explained.
     fn expected_losses(&self, scores: &[f64], explained: &[f64]) -> Vec<f64> {
         let rule = self.problem.threshold.rule();
-        let most = if self.midpoints.is_some() { 0.9999 } else { 1.0 };
-        let (moved, left): (Vec<f64>, Vec<f64>) =
-            explained.iter().map(|share| share.min(most)).map(|share| (share.sqrt(), (1.0 - share).sqrt())).unzip();
-        let (mut losses, mut scratch) = (vec![0.0; scores.len()], scores.to_vec());
-        if let Some(midpoints) = &self.midpoints {
-            let (intercepts, slopes): (Vec<f32>, Vec<f32>) =
-                (0..scores.len()).map(|i| ((scores[i] / left[i]) as f32, (moved[i] / left[i]) as f32)).unzip();
-            let share = 1.0 / midpoints.len() as f64;
-            for &shift in midpoints {
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        for (loss, (&intercept, slope)) in losses.iter_mut().zip(intercepts.iter().zip(&slopes)) {
-                            *loss += share * rule.loss(normal::cdf(slope.mul_add(shift as f32, intercept)).into());
-                        }
-                    },
-                );
-            }
-            return losses;
+        let Some(midpoints) = &self.midpoints else { return rule.losses_after(scores, explained) };
+        let sharpened = |(score, share): (&f64, &f64)| {
+            let (moved, left) = (share.min(0.9999).sqrt(), (1.0 - share.min(0.9999)).sqrt());
+            ((score / left) as f32, (moved / left) as f32)
+        };
+        let (intercepts, slopes): (Vec<f32>, Vec<f32>) = scores.iter().zip(explained).map(sharpened).unzip();
+        let (mut losses, share) = (vec![0.0; scores.len()], 1.0 / midpoints.len() as f64);
+        for &shift in midpoints {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (loss, (&intercept, slope)) in losses.iter_mut().zip(intercepts.iter().zip(&slopes)) {
+                        *loss += share * rule.loss(normal::cdf(slope.mul_add(shift as f32, intercept)).into());
+                    }
+                },
+            );
         }
-        let cutoff_score = normal::quantile(rule.cutoff);
-        let mut crossings: Vec<f64> =
-            (0..scores.len()).map(|i| (cutoff_score * left[i] - scores[i]) / moved[i].max(1e-100)).collect();
-        bivariate::upper_orthant(
-            &crossings,
-            &scores.iter().map(|score| -score).collect::<Vec<_>>(),
-            &moved,
-            &mut losses,
-        );
-        slice::normal_cdf(&mut scratch);
-        slice::map(
-            &mut crossings,
+        losses
+    }
+}
+
+impl Rule {
+    /// The loss expected to be left in Gaussian places, `scores` standard deviations beyond the line,
+    /// once readings have `explained` these shares of their variances.
+    pub fn losses_after(self, scores: &[f64], explained: &[f64]) -> Vec<f64> {
+        let cutoff_score = normal::quantile(self.cutoff);
+        let [mut crossings, mut limits, mut moved, mut losses] = [(); 4].map(|()| vec![0.0; scores.len()]);
+        vectorized(
             #[inline(always)]
-            |crossing| normal::cdf(-crossing),
+            || {
+                map_over([scores, explained], [&mut crossings, &mut limits, &mut moved], |[score, share], _| {
+                    let (moved, left) = (share.min(1.0).sqrt(), (1.0 - share.min(1.0)).sqrt());
+                    [(cutoff_score * left - score) / moved.max(1e-100), -score, moved]
+                })
+            },
         );
-        (0..scores.len()).map(|i| rule.miss * scratch[i] - rule.advantage(crossings[i], losses[i])).collect()
+        bivariate::upper_orthant(&crossings, &limits, &moved, &mut losses);
+        vectorized(
+            #[inline(always)]
+            || {
+                map_over(
+                    [scores, &crossings],
+                    [&mut losses],
+                    #[inline(always)]
+                    move |[score, crossing], [both]| {
+                        [self.miss * normal::cdf(score) - self.advantage(normal::cdf(-crossing), both)]
+                    },
+                )
+            },
+        );
+        losses
     }
 }
 

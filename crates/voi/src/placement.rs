@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use wherenext_traits::{FieldEnsemble, Progress, ProgressCallback, check};
+use wherenext_traits::{FieldEnsemble, ProgressCallback, check};
 
 use crate::fixed_means::FixedMeans;
 use crate::frame::Frame;
@@ -161,9 +161,6 @@ impl<'a> Placement<'a> {
     }
 
     pub(crate) fn report(&self, done: usize, total: usize) -> Result<(), Error> {
-        match self.progress.map(|callback| callback(Progress { done, total })) {
-            Some(std::ops::ControlFlow::Break(())) => Err(Error::Cancelled),
-            _ => Ok(()),
-        }
+        crate::error::report(self.progress, done, total)
     }
 }

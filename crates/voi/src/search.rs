@@ -88,7 +88,9 @@ impl Placement<'_> {
                 let network = Network::new(&self.frame, &self.noise, self.memory_budget);
                 self.run_greedy(FixedMeans { problem: self, network }, count, rescoring, negligible)
             }
-            (Search::MovingMeans, None) => moving_means(&Pooled(&self.frame), &[dot(&self.noise, &marginals.weights)]),
+            (Search::MovingMeans, None) => {
+                moving_means(&Pooled { field: self.frame.field, marginals }, &[dot(&self.noise, &marginals.weights)])
+            }
             (Search::MovingMeans, Some(stride)) => {
                 let members: Vec<usize> = (0..marginals.members()).step_by(stride).collect();
                 moving_means(

@@ -26,6 +26,17 @@ pub enum Loss {
     FalseOnly,
 }
 
+/// How some calls fare against the truth.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mistakes {
+    /// The places beyond the line that are not flagged.
+    pub missed: usize,
+    /// The flagged places that are not beyond it.
+    pub false_alarms: usize,
+    /// What those cost, with their weights.
+    pub loss: f64,
+}
+
 /// A loss in numbers.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Rule {
@@ -98,6 +109,24 @@ impl Threshold {
         self.check(probabilities.len())?;
         check::Requirement::new("between 0 and 1", |p| (0.0..=1.0).contains(&p)).all("probabilities", probabilities)?;
         Ok(probabilities.iter().enumerate().map(|(place, &p)| self.weight(place) * self.rule().loss(p)).collect())
+    }
+
+    /// Scores the calls `flagged` against the field's true value at each place.
+    pub fn mistakes(&self, flagged: &[bool], truth: &[f64]) -> Result<Mistakes, Error> {
+        self.check(truth.len())?;
+        check::length("flagged", flagged.len(), truth.len())?;
+        check::FINITE.all("truth", truth)?;
+        let mut mistakes = Mistakes::default();
+        for (place, (&flagged, truth)) in flagged.iter().zip(truth).enumerate() {
+            let (count, cost) = match (flagged, self.side() * (truth - self.line) > 0.0) {
+                (false, true) => (&mut mistakes.missed, self.rule().miss),
+                (true, false) => (&mut mistakes.false_alarms, self.rule().false_alarm),
+                _ => continue,
+            };
+            *count += 1;
+            mistakes.loss += cost * self.weight(place);
+        }
+        Ok(mistakes)
     }
 
     pub(crate) fn check(&self, places: usize) -> Result<(), InvalidInput> {

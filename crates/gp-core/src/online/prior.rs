@@ -44,6 +44,17 @@ impl FieldPrior {
         Self { kernel, places, amplitudes, lengthscales, level, level_sd, tilt_sd: 0.0, scatter_sd: 0.0 }
     }
 
+    /// The prior to use when the `amplitude` and `lengthscale` come from somewhere else, such as a
+    /// quiet district next door, and this field may hold something much larger.
+    ///
+    /// It is Matérn 3/2, which is rough enough to be surprised by a local peak. Amplitudes run from 1
+    /// to 4 times the one given, and lengthscales from 1 to 8 times: 30 members in all.
+    pub fn around<const D: usize>(places: &[[f64; D]], amplitude: f64, lengthscale: f64, level: [f64; 2]) -> Self {
+        let amplitudes = ScaleGrid::log_spaced(amplitude, 4.0 * amplitude, 5).log_normal(2.0 * amplitude, 0.5);
+        let lengthscales = ScaleGrid::log_spaced(lengthscale, 8.0 * lengthscale, 6).log_normal(3.0 * lengthscale, 0.6);
+        Self::new(Kernel::Matern32, places, amplitudes, lengthscales, level)
+    }
+
     /// Lets the level slope about the middle of the places. `sd` is the slope's prior standard
     /// deviation along each axis, per unit of distance.
     pub fn tilt(self, sd: f64) -> Self {

@@ -1,0 +1,92 @@
+use serde::{Deserialize, Serialize};
+use wherenext_numerics::stats::quantile;
+use wherenext_traits::{Belief, Rng, check};
+
+use super::Survey;
+use super::policy::best;
+use crate::{Error, Outlook};
+
+/// The site that each of three rules declares to be the peak.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hotspots {
+    /// The one with the highest posterior mean, which is expected to fall least short of the peak.
+    pub by_mean: usize,
+    /// The one that is most often the peak in draws of the whole field.
+    pub by_draws: usize,
+    /// The one with the highest single reading, if there is any.
+    pub by_reading: Option<usize>,
+}
+
+/// What a survey hands over.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Findings {
+    /// The map: each site's mean, uncertainty, probability of being beyond the line, and call.
+    pub outlook: Outlook,
+    /// The sites called beyond the line, under the threshold's costs.
+    pub closures: Vec<usize>,
+    /// Where the peak is.
+    pub hotspots: Hotspots,
+    /// The peak's value in each draw of the whole field.
+    pub peaks: Vec<f64>,
+}
+
+impl Findings {
+    /// An interval with this `probability` for the peak's value, wherever it is. It runs low if the
+    /// real field has sharper peaks than the belief allows.
+    pub fn peak_interval(&self, probability: f64) -> Result<[f64; 2], Error> {
+        check::not_empty("peaks", &self.peaks)?;
+        let half = 0.5 * check::FRACTION.one("probability", probability)?;
+        Ok([0.5 - half, 0.5 + half].map(|level| quantile(&self.peaks, level)))
+    }
+}
+
+/// A belief's draws, checked.
+pub(super) fn draw_fields(belief: &dyn Belief, count: usize, rng: &mut dyn Rng) -> Result<Vec<Vec<f64>>, Error> {
+    let fields = belief.draw(count, rng)?;
+    check::length("the belief's draws", fields.len(), count)?;
+    for field in &fields {
+        check::length("a draw of the field", field.len(), belief.places())?;
+        check::FINITE.one("the sum of a draw of the field", wherenext_numerics::slice::sum(field))?;
+    }
+    Ok(fields)
+}
+
+impl<B: Belief> Survey<'_, B> {
+    /// The map as it stands.
+    pub fn outlook(&self) -> Result<Outlook, Error> {
+        Outlook::of(&self.belief, &self.rules.threshold)
+    }
+
+    pub(super) fn peak_of(&self, field: &[f64]) -> usize {
+        let side = self.rules.threshold.side();
+        (1..field.len()).fold(0, |peak, site| if side * field[site] > side * field[peak] { site } else { peak })
+    }
+
+    pub(super) fn site_of_peak_reading(&self) -> Option<usize> {
+        let (sites, values): (Vec<usize>, Vec<f64>) = self.logbook.readings().unzip();
+        sites.get(self.peak_of(&values)).copied()
+    }
+
+    /// The answers so far, with the peak judged from this many `draws`; a few hundred will do. Every
+    /// site gets a call, whether or not the team could get to it.
+    pub fn findings(&self, draws: usize) -> Result<Findings, Error> {
+        let (outlook, draws) = (self.outlook()?, check::count("draws", draws, 1..=1_000_000)?);
+        let (mut wins, mut peaks) = (vec![0.0; outlook.means.len()], Vec::with_capacity(draws));
+        for field in draw_fields(&self.belief, draws, &mut self.stream("findings"))? {
+            let peak = self.peak_of(&field);
+            wins[peak] += 1.0;
+            peaks.push(field[peak]);
+        }
+        let hotspots = Hotspots {
+            by_mean: self.peak_of(&outlook.means),
+            by_draws: best(0..wins.len(), |site| wins[site]).unwrap_or(0),
+            by_reading: self.site_of_peak_reading(),
+        };
+        Ok(Findings {
+            closures: (0..wins.len()).filter(|&site| outlook.flagged[site]).collect(),
+            outlook,
+            hotspots,
+            peaks,
+        })
+    }
+}
