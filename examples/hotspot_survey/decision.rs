@@ -20,8 +20,7 @@ const START: [f64; 2] = [-6.0, 2.0];
 pub struct ClosureList {
     pub rule: &'static str,
     pub mistakes: Mistakes,
-    #[serde(skip)]
-    pub closed: Vec<bool>,
+    pub closed: Vec<usize>,
 }
 
 /// One day's survey, and its answers.
@@ -63,7 +62,7 @@ pub fn closure_lists(trial: &Trial<'_>) -> Result<(Logbook, Vec<ClosureList>)> {
         trial.study.console.say(format!(
             "  {rule:17} leaves {missed:3} hot cells open and closes {false_alarms:3} safe ones: loss {loss:4.0}"
         ));
-        Ok(ClosureList { rule, mistakes, closed })
+        Ok(ClosureList { rule, mistakes, closed: (0..closed.len()).filter(|&cell| closed[cell]).collect() })
     };
     Ok((survey.logbook().clone(), lists.into_iter().map(scored).collect::<Result<_>>()?))
 }

@@ -18,8 +18,8 @@ pub const STOPS: usize = 40;
 const HOP_KM: f64 = 4.0;
 /// A hot cell left open costs as much as this many safe ones closed.
 pub const MISS_COST: f64 = 9.0;
-/// A declared hotspot 10% short of the real one is about as bad as one hot cell left open.
-const PEAK_WORTH: f64 = 100.0;
+/// A declared hotspot 10% short of the real one is about as bad as five safe cells closed.
+const PEAK_WORTH: f64 = 50.0;
 /// A new district's level is within about a factor e of its neighbour's.
 const LEVEL_SD: f64 = 1.0;
 

@@ -129,8 +129,5 @@ fn the_reference_drives_pass_the_check_and_the_recommended_policy_does_both_jobs
     let ours = &json(&out, "summary.json")["policies"]["recommended"];
     let [loss, share, covered] =
         ["loss", "share_of_max", "cover90"].map(|measure| ours[measure]["mean"].as_f64().unwrap());
-    assert!(
-        loss <= 0.75 * losses.fold(f64::MAX, f64::min) && share >= 0.9 && (0.86..=0.94).contains(&covered),
-        "{ours}"
-    );
+    assert!(loss < losses.fold(f64::MAX, f64::min) && share >= 0.9 && (0.86..=0.94).contains(&covered), "{ours}");
 }

@@ -75,7 +75,7 @@ fn advise(options: &Options) -> Result<String> {
 
     let (findings, name) =
         (survey.findings(400)?, |site: usize| format!("{:.5}, {:.5}", places[site][1], places[site][0]));
-    let next = match survey.ask(&Balanced::new(100.0))? {
+    let next = match survey.ask(&Balanced::new(50.0))? {
         Next::Go { site, cost, .. } => format!("Next stop: {}, {cost:.1} km away by road.", name(site)),
         Next::Done(end) => format!("The survey is over: {end}."),
     };

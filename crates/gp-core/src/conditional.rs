@@ -1,8 +1,10 @@
 use faer::{Mat, MatRef};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::linalg::{add_product, column, column_mut, multiply};
 use wherenext_numerics::slice::dot;
 
+use crate::covariance::Pairs;
 use crate::evidence::Evidence;
 use crate::points::Points;
 use crate::{Error, MarginalGp, Parameters, Places};
@@ -25,7 +27,16 @@ pub struct Prediction {
     pub latent_variances: Vec<f64>,
 }
 
+/// Places are predicted this many at a time.
+const BATCH: usize = 192;
+
 impl Prediction {
+    /// Catches what a kernel of one's own, or an enormous covariate, can do.
+    pub(crate) fn checked(self) -> Result<Self, Error> {
+        wherenext_traits::check::FINITE.all("the predicted means", &self.means)?;
+        wherenext_traits::check::FINITE.all("the predicted variances", &self.latent_variances)?;
+        Ok(self)
+    }
     /// The variance of a new reading at each place, if its noise has this variance.
     pub fn reading_variances(&self, noise_variance: f64) -> Result<Vec<f64>, Error> {
         wherenext_traits::check::NON_NEGATIVE.one("noise_variance", noise_variance)?;
@@ -46,7 +57,18 @@ impl MarginalGp {
 }
 
 impl Conditional<'_> {
+    /// The parameters.
+    pub fn parameters(&self) -> &Parameters {
+        &self.parameters
+    }
+
+    /// The variance of a new reading about the field, at a site of the first group.
+    pub fn noise_variance(&self) -> f64 {
+        self.parameters.nuggets[0].powi(2)
+    }
+
     /// The log density of the values, with the field and any unknown coefficients integrated out.
+    /// With flat terms it is the restricted likelihood: that of contrasts which the trend cannot move.
     pub fn log_likelihood(&self) -> f64 {
         self.log_likelihood
     }
@@ -62,7 +84,13 @@ impl Conditional<'_> {
     /// which others are asked for.
     pub fn predict(&self, places: &Places) -> Result<Prediction, Error> {
         let design = places.design(&self.gp.trend, self.gp.sites.dimension())?;
-        Ok(self.explain(&places.points, design.as_ref(), |_| {}))
+        let all: Vec<usize> = (0..places.points.len()).collect();
+        let batch =
+            |some: &[usize]| self.explain(&places.points.select(some), design.subrows(some[0], some.len()), |_| {});
+        let parts: Vec<Prediction> = all.par_chunks(4 * BATCH).map(batch).collect();
+        let (means, latent_variances) =
+            parts.iter().flat_map(|part| part.means.iter().zip(&part.latent_variances)).unzip();
+        Prediction { means, latent_variances }.checked()
     }
 
     /// The number of loadings that each place has.
@@ -79,7 +107,6 @@ impl Conditional<'_> {
         design: MatRef<'_, f64>,
         mut visit: impl FnMut(&[f64]),
     ) -> Prediction {
-        const BATCH: usize = 192;
         let (gp, evidence, sites) = (self.gp, &self.evidence, self.gp.values.len());
         let variance = self.parameters.amplitude.powi(2);
         let (mut means, mut latent_variances) = (vec![0.0; points.len()], Vec::with_capacity(points.len()));
@@ -89,8 +116,8 @@ impl Conditional<'_> {
         for (means, first) in means.chunks_mut(BATCH).zip((0..).step_by(BATCH)) {
             for j in 0..means.len() {
                 let covariances = &mut loadings.col_as_slice_mut(j)[..sites];
-                gp.sites.squared_distances(0, points, first + j, covariances);
-                gp.kernel.covariances(variance, self.parameters.lengthscale, covariances);
+                let pairs = Pairs { from: points, origin: first + j, to: &gp.sites, first: 0 };
+                gp.covariance.fill(variance, &self.parameters.shape, pairs, covariances);
             }
             let (mut on_sites, mut on_trend) = loadings.subcols_mut(0, means.len()).split_at_row_mut(sites);
             evidence.factor.whiten(on_sites.as_mut());
@@ -105,8 +132,9 @@ impl Conditional<'_> {
                 let (on_sites, on_trend) = loadings.col_as_slice(j).split_at(sites);
                 *mean += dot(on_sites, &evidence.white_residuals);
                 // At a site without noise, all that is left of the variance is rounding error.
-                let left = variance - dot(on_sites, on_sites) + dot(on_trend, on_trend);
-                latent_variances.push(if left > 1e-12 * variance { left } else { 0.0 });
+                let own = gp.variance_at(variance, &self.parameters.shape, points, first + j);
+                let left = own - dot(on_sites, on_sites) + dot(on_trend, on_trend);
+                latent_variances.push(if left <= 1e-12 * own { 0.0 } else { left });
                 visit(loadings.col_as_slice(j));
             }
         }

@@ -2,12 +2,13 @@ use faer::traits::RealField;
 use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 use wherenext_numerics::Real;
-use wherenext_numerics::linalg::multiply;
+use wherenext_numerics::linalg::{Cholesky, multiply};
 use wherenext_numerics::slice::dot;
-use wherenext_traits::{Draws, FieldEnsemble, check};
+use wherenext_traits::{Draws, FieldEnsemble, Rng, check};
 
+use crate::covariance::Pairs;
 use crate::points::Points;
-use crate::{Conditional, Error, Kernel, MarginalGp, Parameters, Places, Prediction};
+use crate::{Conditional, Covariance, Error, MarginalGp, Parameters, Places, Prediction};
 
 /// The trend plus the field at some places: one exact Gaussian for each setting of the parameters.
 ///
@@ -17,7 +18,7 @@ use crate::{Conditional, Error, Kernel, MarginalGp, Parameters, Places, Predicti
 /// remove more than 99.9% of the variance anywhere is kept in double precision instead.
 #[derive(Clone)]
 pub struct GpField {
-    kernel: Kernel,
+    covariance: Covariance,
     points: Points,
     sites: usize,
     members: Vec<Member>,
@@ -26,7 +27,7 @@ pub struct GpField {
 #[derive(Clone)]
 struct Member {
     amplitude: f64,
-    lengthscale: f64,
+    shape: Vec<f64>,
     prediction: Prediction,
     /// The loadings are stored over this, which keeps them within single precision's range.
     unit: f64,
@@ -50,16 +51,25 @@ impl MarginalGp {
 
     /// Like [`condition`](Self::condition), for parameters that you list yourself.
     pub fn condition_on(&self, settings: &[Parameters], places: &Places) -> Result<GpField, Error> {
+        self.field_of(settings.len(), places, |draw, design| {
+            let conditional = self.given(&settings[draw]).map_err(|error| error.in_draw(draw))?;
+            Member::new(&conditional, &places.points, design)
+        })
+    }
+
+    fn field_of(
+        &self,
+        count: usize,
+        places: &Places,
+        member: impl Fn(usize, MatRef<'_, f64>) -> Result<Member, Error> + Sync,
+    ) -> Result<GpField, Error> {
         let design = places.design(&self.trend, self.sites.dimension())?;
         let most = ((1_u64 << 33) / (self.values.len() * places.points.len()) as u64).try_into().unwrap_or(usize::MAX);
-        check::count("the number of draws, for this many sites and places,", settings.len(), 1..=most)?;
-        let member = |(draw, parameters)| {
-            let conditional = self.given(parameters).map_err(|error| error.in_draw(draw))?;
-            Ok(Member::new(&conditional, &places.points, design.as_ref()))
-        };
-        let members: Vec<Result<Member, Error>> = settings.par_iter().enumerate().map(member).collect();
+        check::count("the number of draws, for this many sites and places,", count, 1..=most)?;
+        let members: Vec<Result<Member, Error>> =
+            (0..count).into_par_iter().map(|draw| member(draw, design.as_ref())).collect();
         Ok(GpField {
-            kernel: self.kernel,
+            covariance: self.covariance.clone(),
             points: places.points.clone(),
             sites: self.values.len(),
             members: members.into_iter().collect::<Result<_, _>>()?,
@@ -67,9 +77,49 @@ impl MarginalGp {
     }
 }
 
+impl Conditional<'_> {
+    /// The field at `places` with all its covariances, as one member, for planning measurements.
+    pub fn field(&self, places: &Places) -> Result<GpField, Error> {
+        self.gp.field_of(1, places, |_, design| Member::new(self, &places.points, design))
+    }
+
+    /// Draws `count` whole fields, each with a value at every place, in time cubic in the places.
+    /// Where rounding demands it, independent noise is added, of at most 1% of a place's sd.
+    pub fn draw(&self, places: &Places, count: usize, rng: &mut dyn Rng) -> Result<Vec<Vec<f64>>, Error> {
+        let size =
+            check::count("the number of places, for a joint draw,", places.points.len(), 1..=MarginalGp::MOST_SITES)?;
+        check::count("the number of draws, for this many places,", count, 0..=(1 << 28) / size.max(8))?;
+        let mut field = self.field(places)?;
+        if let Loadings::Single(_) = field.members[0].loadings {
+            let design = places.design(&self.gp.trend, self.gp.sites.dimension())?;
+            field.members[0].loadings = Loadings::double(self, &places.points, design.as_ref(), field.members[0].unit);
+        }
+        // A place that is known exactly has only rounding error in its row.
+        let Prediction { means, latent_variances } = &field.members[0].prediction;
+        let open: Vec<usize> = (0..size).filter(|&place| latent_variances[place] > 0.0).collect();
+        let mut block = vec![0.0; open.len() * open.len()];
+        field.covariances(0, &open, &open, &mut block);
+        let (factor, _) = Cholesky::with_jitter(MatRef::from_column_major_slice(&block, open.len(), open.len()))?;
+        let draw = |_| {
+            let mut values = means.clone();
+            open.iter().zip(factor.draw(rng)).for_each(|(&place, gap)| values[place] += gap);
+            values
+        };
+        Ok((0..count).map(draw).collect())
+    }
+}
+
+impl Loadings {
+    fn double(conditional: &Conditional<'_>, points: &Points, design: MatRef<'_, f64>, unit: f64) -> Self {
+        let mut double = Vec::with_capacity(points.len() * conditional.loading_count());
+        conditional.explain(points, design, |loadings| double.extend(loadings.iter().map(|loading| loading / unit)));
+        Self::Double(double)
+    }
+}
+
 impl Member {
-    fn new(conditional: &Conditional<'_>, points: &Points, design: MatRef<'_, f64>) -> Self {
-        let Parameters { amplitude, lengthscale, .. } = conditional.parameters;
+    fn new(conditional: &Conditional<'_>, points: &Points, design: MatRef<'_, f64>) -> Result<Self, Error> {
+        let (amplitude, shape) = (conditional.parameters.amplitude, conditional.parameters.shape.clone());
         let unit = if amplitude > 0.0 { amplitude } else { 1.0 };
         let (mut single, mut sizes) = (Vec::with_capacity(points.len() * conditional.loading_count()), Vec::new());
         let prediction = conditional.explain(points, design, |loadings| {
@@ -82,12 +132,9 @@ impl Member {
         let loadings = if sizes.iter().zip(&prediction.latent_variances).all(well_resolved) {
             Loadings::Single(single)
         } else {
-            let mut double = Vec::with_capacity(single.len());
-            conditional
-                .explain(points, design, |loadings| double.extend(loadings.iter().map(|loading| loading / unit)));
-            Loadings::Double(double)
+            Loadings::double(conditional, points, design, unit)
         };
-        Self { amplitude, lengthscale, prediction, unit, loadings }
+        Ok(Self { amplitude, shape, prediction: prediction.checked()?, unit, loadings })
     }
 }
 
@@ -121,8 +168,8 @@ impl GpField {
         for ((out, explained), &row) in
             out.chunks_exact_mut(columns.len()).zip(explained.chunks_exact(columns.len())).zip(rows)
         {
-            targets.squared_distances(0, &self.points, row, out);
-            self.kernel.covariances(member.amplitude.powi(2), member.lengthscale, out);
+            let pairs = Pairs { from: &self.points, origin: row, to: &targets, first: 0 };
+            self.covariance.fill(member.amplitude.powi(2), &member.shape, pairs, out);
             out.iter_mut().zip(explained).for_each(|(out, explained)| *out -= scale * explained.widen());
         }
     }

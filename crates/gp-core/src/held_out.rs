@@ -65,7 +65,7 @@ impl Conditional<'_> {
         let mut groups = BTreeMap::<_, Vec<usize>>::new();
         labels.iter().enumerate().for_each(|(site, label)| groups.entry(label).or_default().push(site));
         let mut inverse = Inverse::default();
-        self.evidence.invert(&mut inverse);
+        self.evidence.invert(&mut inverse, true);
 
         let mut held_out = HeldOut { errors: vec![0.0; labels.len()], sds: vec![0.0; labels.len()] };
         for sites in groups.values() {

@@ -118,14 +118,13 @@ impl Kernel {
         }
     }
 
-    /// Replaces squared distances with the correlation's derivative in the log of the lengthscale.
-    #[cfg(feature = "model")]
-    pub(crate) fn slopes(self, lengthscale: f64, values: &mut [f64]) {
+    /// Replaces squared distances, in lengthscales, with the correlation's derivative in the log of the lengthscale.
+    pub(crate) fn slopes(self, values: &mut [f64]) {
         match self {
-            Self::Matern12 => matern(values, 1.0, lengthscale, |s| s),
-            Self::Matern32 => matern(values, 3.0, lengthscale, |s| s * s),
-            Self::Matern52 => matern(values, 5.0, lengthscale, |s| s * s * (1.0 + s) * (1.0 / 3.0)),
-            Self::SquaredExponential => gaussian(values, lengthscale, |squared| squared),
+            Self::Matern12 => matern(values, 1.0, 1.0, |s| s),
+            Self::Matern32 => matern(values, 3.0, 1.0, |s| s * s),
+            Self::Matern52 => matern(values, 5.0, 1.0, |s| s * s * (1.0 + s) * (1.0 / 3.0)),
+            Self::SquaredExponential => gaussian(values, 1.0, |squared| squared),
         }
     }
 }

@@ -1,26 +1,30 @@
 //! Gaussian processes for measurements of places.
 //!
 //! ```
-//! use wherenext_gp_core::{Kernel, MarginalGp, Parameters, Places, Term};
+//! use wherenext_gp_core::{MarginalGp, Places};
 //!
-//! let sites = [[0.0, 0.0], [4.0, 0.0], [0.0, 5.0], [6.0, 7.0]];
-//! let gp = MarginalGp::new(Kernel::Matern52, &sites, &[1.2, 1.9, 0.7, 2.4])?.trend(Term::intercept("level", 0.0, 10.0))?;
+//! // Simulated readings of a hill, at 60 points of a field.
+//! let sites: Vec<[f64; 2]> = (0..60).map(f64::from).map(|i| [i * 61.8 % 100.0, i * 1.7]).collect();
+//! let height = |[x, y]: [f64; 2]| 200.0 + 9.0 * (x / 30.0).sin() * (y / 30.0).sin();
+//! let values: Vec<f64> = sites.iter().map(|&site| height(site) + 0.5 * (site[0] * site[1]).sin()).collect();
 //!
-//! let parameters = Parameters { amplitude: 0.8, lengthscale: 6.0, nuggets: vec![0.1], coefficients: None };
-//! let map = gp.given(&parameters)?.predict(&Places::new(&[[4.0, 0.1], [40.0, 40.0]]))?;
+//! let gp = MarginalGp::kriging(&sites, &values)?;
+//! let map = gp.fit()?.predict(&Places::new(&[[50.0, 50.0], [400.0, 50.0]]))?;
 //!
-//! // Beside a site the field is pinned down. Far away it returns to the level.
-//! assert!((map.means[0] - 1.9).abs() < 0.02 && map.latent_variances[0] < 0.01);
-//! assert!(map.latent_variances[1] > 0.64);
+//! // Among the sites the field is pinned down. Far away, little is known.
+//! assert!((map.means[0] - height([50.0, 50.0])).abs() < 0.5 && map.latent_variances[0] < 0.1);
+//! assert!(map.latent_variances[1] > 20.0);
 //! # Ok::<(), wherenext_gp_core::Error>(())
 //! ```
 //!
 //! | To | Use |
 //! |---|---|
 //! | describe the data, their noise and a linear trend | [`MarginalGp`], [`Term`] |
-//! | learn the parameters | `MarginalGp::observe`, with the `model` feature |
+//! | use a lengthscale for each axis, combine kernels or write one | [`Covariance`] |
+//! | estimate the parameters in one call | [`MarginalGp::fit`], [`Estimator`] |
+//! | get their whole posterior | `MarginalGp::observe`, with the `model` feature |
 //! | get the field at new places, for every posterior draw | [`MarginalGp::condition`] |
-//! | predict or cross-validate at one set of parameters | [`MarginalGp::given`] |
+//! | predict, draw or cross-validate at one set of parameters | [`MarginalGp::given`], [`Conditional`] |
 //! | fit far more points, or a likelihood that is not normal | [`Hsgp`] |
 //! | update a map reading by reading | [`OnlineBelief`] |
 //! | keep a Cholesky factor up to date | [`CholeskyFactor`] |
@@ -33,10 +37,12 @@
 //! deviations, in the units of the values.
 
 mod conditional;
+mod covariance;
 mod error;
 mod evidence;
 mod factor;
 mod field;
+mod fitting;
 mod held_out;
 mod hsgp;
 mod kernel;
@@ -50,9 +56,11 @@ mod points;
 mod trend;
 
 pub use conditional::{Conditional, Prediction};
+pub use covariance::Covariance;
 pub use error::Error;
 pub use factor::CholeskyFactor;
 pub use field::GpField;
+pub use fitting::Estimator;
 pub use held_out::{HeldOut, Scorecard};
 #[cfg(feature = "model")]
 pub use hsgp::HsgpTerm;

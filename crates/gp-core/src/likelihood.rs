@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use faer::MatRef;
 use wherenext_model::{
-    Argument, Distribution, Expr, Gradients, Inputs, Model, Normal, Operation, Sampler, Shape, ZeroSumNormal,
+    Argument, Distribution, Expr, Flat, Gradients, Inputs, Model, Normal, Operation, Sampler, Shape, ZeroSumNormal,
 };
 use wherenext_numerics::linalg::{Cholesky, add_product, column, column_mut};
 use wherenext_numerics::slice::dot;
 use wherenext_numerics::stream::fill_standard_normal;
-use wherenext_numerics::{sum_over, vectorized};
+
 use wherenext_traits::check::NON_NEGATIVE;
 
 use crate::evidence::{Evidence, Inverse};
@@ -19,7 +19,8 @@ impl MarginalGp {
     /// Adds the readings to `model` under `name`, and declares the trend's coefficients.
     ///
     /// You declare the three scales, with priors of your choice, under the names that
-    /// [`parameters`](Self::parameters) will look for. `nuggets` has an entry for each group.
+    /// [`parameters`](Self::parameters) will look for. `nuggets` has an entry for each group, and
+    /// `lengthscale` one for each parameter of a [`Covariance`](crate::Covariance).
     /// Simulation replicates the readings with a fresh field. To cross-validate use
     /// [`Conditional::leave_one_out`](crate::Conditional::leave_one_out), because to a model the
     /// readings are one joint observation.
@@ -91,6 +92,7 @@ impl MarginalGp {
 impl Term {
     fn prior<'m>(&self) -> Box<dyn Distribution<'m> + 'm> {
         match (self.zero_sum, &self.sds[..]) {
+            _ if self.flat => Box::new(Flat),
             (true, sds) => Box::new(ZeroSumNormal::new(sds[0])),
             (false, &[sd]) => Box::new(Normal::new(self.means[0], sd)),
             (false, sds) => Box::new(Normal::new(&self.means, sds)),
@@ -116,13 +118,19 @@ fn coefficient_sampler(gp: Arc<MarginalGp>, result: Expr<'_>) -> Sampler<'_> {
 
 /// Reads the inputs amplitude, lengthscale, nuggets and, if there is room for them, coefficients.
 fn read_parameters(inputs: Inputs<'_>, parameters: &mut Parameters) {
-    (parameters.amplitude, parameters.lengthscale) = (inputs.get(0)[0], inputs.get(1)[0]);
+    parameters.amplitude = inputs.get(0)[0];
+    inputs.get(1).clone_into(&mut parameters.shape);
     inputs.get(2).clone_into(&mut parameters.nuggets);
     parameters.coefficients.iter_mut().for_each(|known| inputs.get(3).clone_into(known));
 }
 
 fn blank_parameters(with_coefficients: bool) -> Parameters {
-    Parameters { amplitude: 0.0, lengthscale: 0.0, nuggets: Vec::new(), coefficients: with_coefficients.then(Vec::new) }
+    Parameters {
+        amplitude: 0.0,
+        shape: Vec::new(),
+        nuggets: Vec::new(),
+        coefficients: with_coefficients.then(Vec::new),
+    }
 }
 
 struct Readings<'m> {
@@ -159,38 +167,24 @@ struct Likelihood {
     /// Made on first use, so that cloning a model that is never run stays cheap.
     evidence: Option<Evidence>,
     inverse: Inverse,
-    scratch: Vec<f64>,
 }
 
 impl Likelihood {
     fn new(gp: Arc<MarginalGp>) -> Self {
         let parameters = blank_parameters(gp.coefficients == Coefficients::Sampled);
-        Self { scratch: vec![0.0; gp.values.len()], gp, parameters, evidence: None, inverse: Inverse::default() }
-    }
-
-    /// The sum over all pairs of sites of (a aᵀ − P) times a function of their squared distance,
-    /// where P is the precision matrix and a is P times the residuals.
-    fn contract(&mut self, function: impl Fn(&mut [f64])) -> f64 {
-        let (sites, Inverse { lower, residuals, .. }) = (&self.gp.sites, &self.inverse);
-        let column_sum = |j: usize| {
-            let (values, own) = (&mut self.scratch[j..], residuals[j]);
-            sites.squared_distances(j, sites, j, values);
-            function(values);
-            values[0] *= 0.5;
-            let slices = [&*values, &residuals[j..], &lower.col_as_slice(j)[j..]];
-            vectorized(
-                #[inline(always)]
-                move || sum_over(slices, |[value, other, precision]| value * (own * other - precision)),
-            )
-        };
-        2.0 * (0..sites.len()).map(column_sum).sum::<f64>()
+        Self { gp, parameters, evidence: None, inverse: Inverse::default() }
     }
 }
 
 impl Operation for Likelihood {
     fn shape(&self, inputs: &[Shape]) -> Result<Shape, String> {
-        if inputs[..2] != [Shape::Scalar; 2] {
-            return Err("the amplitude and the lengthscale must be scalars".into());
+        if inputs[0] != Shape::Scalar || inputs[1].size() != self.gp.shape_count() {
+            return Err(match self.gp.shape_count() {
+                1 => "the amplitude and the lengthscale must be scalars".into(),
+                count => {
+                    format!("the amplitude must be a scalar, and the lengthscale have the kernel's {count} parameters")
+                }
+            });
         }
         if inputs[2].size() != self.gp.group_count() {
             return Err(format!(
@@ -223,23 +217,16 @@ impl Operation for Likelihood {
 
     fn backward(&mut self, _: Inputs<'_>, _: &[f64], seed: &[f64], gradients: &mut Gradients<'_>) {
         let Some(evidence) = &self.evidence else { return };
-        evidence.invert(&mut self.inverse);
-        let (kernel, Parameters { amplitude, lengthscale, .. }) = (self.gp.kernel, &self.parameters);
-        let (amplitude, lengthscale) = (*amplitude, *lengthscale);
-        gradients.add(0, seed[0] * amplitude * self.contract(|values| kernel.covariances(1.0, lengthscale, values)));
-        gradients.add(
-            1,
-            seed[0] * 0.5 * amplitude * amplitude / lengthscale
-                * self.contract(|values| kernel.slopes(lengthscale, values)),
-        );
+        evidence.invert(&mut self.inverse, true);
+        let in_logs = self.inverse.slopes(&self.gp, &self.parameters).into_iter().zip(self.parameters.scales());
+        let slopes: Vec<f64> = in_logs.map(|(slope, scale)| if scale > 0.0 { slope / scale } else { 0.0 }).collect();
+        let Parameters { amplitude, shape, nuggets, .. } = self.parameters.with_scales(&slopes);
+        [&[amplitude][..], &shape, &nuggets]
+            .iter()
+            .enumerate()
+            .for_each(|(input, slopes)| gradients.add_scaled(input, seed[0], slopes));
 
-        let Inverse { lower, residuals, .. } = &self.inverse;
-        if let Some(slopes) = gradients.of(2) {
-            for (site, &group) in self.gp.groups.iter().enumerate() {
-                slopes[group] +=
-                    seed[0] * self.parameters.nuggets[group] * (residuals[site].powi(2) - lower[(site, site)]);
-            }
-        }
+        let residuals = &self.inverse.residuals;
         if let Some(slopes) = self.parameters.coefficients.as_ref().and_then(|_| gradients.of(3)) {
             slopes
                 .iter_mut()

@@ -1,9 +1,10 @@
 use serde::{Deserialize, Serialize};
 use wherenext_traits::{Draws, Variable, check};
 
+use crate::covariance::Pairs;
 use crate::points::Points;
 use crate::trend::Trend;
-use crate::{Error, Kernel, Parameters, Term};
+use crate::{Covariance, Error, Kernel, Parameters, Term};
 
 /// Noisy readings of a smooth field, with the field integrated out.
 ///
@@ -13,7 +14,7 @@ use crate::{Error, Kernel, Parameters, Term};
 /// the number of sites.
 #[derive(Debug, Clone)]
 pub struct MarginalGp {
-    pub(crate) kernel: Kernel,
+    pub(crate) covariance: Covariance,
     pub(crate) sites: Points,
     pub(crate) values: Vec<f64>,
     pub(crate) known_variances: Vec<f64>,
@@ -40,26 +41,66 @@ impl MarginalGp {
     /// The most sites accepted. One matrix of that size takes 7 GB.
     pub const MOST_SITES: usize = 30_000;
 
-    /// Readings `values` at `sites`, with no trend and one nugget for all.
+    /// Readings `values` at `sites`, with one nugget for all and no trend, so that their mean is 0.
     ///
     /// Fails if the lengths differ, or a number is not finite.
-    pub fn new<const D: usize>(kernel: Kernel, sites: &[[f64; D]], values: &[f64]) -> Result<Self, Error> {
+    pub fn new<const D: usize>(
+        kernel: impl Into<Covariance>,
+        sites: &[[f64; D]],
+        values: &[f64],
+    ) -> Result<Self, Error> {
+        let covariance = kernel.into();
+        covariance.check(D)?;
         let count = check::count("the number of sites", sites.len(), 1..=Self::MOST_SITES)?;
         let sites = Points::new(sites);
         sites.check("sites")?;
         check::length("values", values.len(), count)?;
-        check::FINITE.all("values", values)?;
+        check::Requirement::new("finite and within ±10^100", |x| x.abs() <= 1e100).all("values", values)?;
         Ok(Self {
-            kernel,
+            covariance,
             sites,
             values: values.to_vec(),
             known_variances: vec![0.0; count],
             groups: vec![0; count],
             group_labels: None,
-            trend: Trend::new(Vec::new(), count),
+            trend: Trend::new(Vec::new(), count)?,
             coefficients: Coefficients::default(),
             names: ["amplitude", "lengthscale", "nugget"].map(String::from),
         })
+    }
+
+    /// Ordinary kriging: an unknown level and a Matérn 5/2 field. Follow it with [`fit`](Self::fit).
+    pub fn kriging<const D: usize>(sites: &[[f64; D]], values: &[f64]) -> Result<Self, Error> {
+        Self::new(Kernel::Matern52, sites, values)?.trend(Term::level())
+    }
+
+    /// Some of the sites, with the least-squares trend taken from their values.
+    pub(crate) fn detrended(&self, sites: &[usize]) -> Result<Self, Error> {
+        let (residuals, level) = (self.trend.residuals(&self.values), self.trend.terms.first().map(|_| Term::level()));
+        Ok(Self {
+            sites: self.sites.select(sites),
+            values: sites.iter().map(|&site| residuals[site]).collect(),
+            known_variances: sites.iter().map(|&site| self.known_variances[site]).collect(),
+            groups: sites.iter().map(|&site| self.groups[site]).collect(),
+            trend: Trend::new(level.into_iter().collect(), sites.len())?,
+            ..self.clone()
+        })
+    }
+
+    /// `variance` times the kernel of one of some points with itself.
+    pub(crate) fn variance_at(&self, variance: f64, shape: &[f64], points: &Points, index: usize) -> f64 {
+        let mut own = [0.0];
+        self.covariance.fill(
+            variance,
+            shape,
+            Pairs { from: points, origin: index, to: points, first: index },
+            &mut own,
+        );
+        own[0]
+    }
+
+    pub(crate) fn shape_count(&self) -> usize {
+        self.covariance.count(self.sites.dimension())
     }
 
     /// Adds a known noise variance to each reading, such as its sampling error.
@@ -87,7 +128,7 @@ impl MarginalGp {
             return Err(Error::term(term.variable.name(), "the trend already has a term of this name"));
         }
         self.trend.terms.push(term);
-        Ok(Self { trend: Trend::new(self.trend.terms, self.values.len()), ..self })
+        Ok(Self { trend: Trend::new(self.trend.terms, self.values.len())?, ..self })
     }
 
     /// Sets how the trend's coefficients are treated, in a model and when reading draws.
@@ -96,7 +137,7 @@ impl MarginalGp {
     }
 
     /// Sets the names under which draws hold the three parameters. They are `amplitude`,
-    /// `lengthscale` and `nugget` by default.
+    /// `lengthscale` and `nugget` by default. For a [`Covariance`] with several parameters, the second is a vector of them all.
     pub fn parameter_names(self, amplitude: &str, lengthscale: &str, nugget: &str) -> Self {
         Self { names: [amplitude, lengthscale, nugget].map(String::from), ..self }
     }
@@ -111,15 +152,19 @@ impl MarginalGp {
         let [amplitude, lengthscale, nugget] = &self.names;
         let nugget =
             self.group_labels.as_ref().map_or(Variable::scalar(nugget), |labels| Variable::labelled(nugget, labels));
-        let scales = draws.locate(&[Variable::scalar(amplitude), Variable::scalar(lengthscale), nugget])?;
+        let shape = Some(self.shape_count()).filter(|&count| count > 0);
+        let shape = shape
+            .map(|count| if count == 1 { Variable::scalar(lengthscale) } else { Variable::vector(lengthscale, count) });
+        let scales = draws
+            .locate(&[Variable::scalar(amplitude)].into_iter().chain(shape).chain([nugget]).collect::<Vec<_>>())?;
         let known =
             (self.coefficients == Coefficients::Sampled).then(|| draws.locate(&self.trend.variables())).transpose()?;
         let read = |(draw, row): (usize, &[f64])| {
             let pick = |columns: &[usize]| columns.iter().map(|&column| row[column]).collect();
             let parameters = Parameters {
                 amplitude: row[scales[0]],
-                lengthscale: row[scales[1]],
-                nuggets: pick(&scales[2..]),
+                shape: pick(&scales[1..][..self.shape_count()]),
+                nuggets: pick(&scales[1 + self.shape_count()..]),
                 coefficients: known.as_deref().map(pick),
             };
             self.check(&parameters).map_err(|error| error.in_draw(draw))?;
@@ -129,6 +174,6 @@ impl MarginalGp {
     }
 
     pub(crate) fn check(&self, parameters: &Parameters) -> Result<(), Error> {
-        Ok(parameters.check(self.group_count(), self.trend.means.len())?)
+        Ok(parameters.check(self.shape_count(), self.group_count(), self.trend.means.len())?)
     }
 }

@@ -1,9 +1,10 @@
 use faer::Mat;
+use wherenext_numerics::slice::{add_scaled, dot};
 use wherenext_traits::{InvalidInput, Variable, check};
 
 use crate::Error;
 
-/// Part of a linear trend: covariates at the sites, with a normal prior on their coefficients.
+/// Part of a linear trend: covariates at the sites, with a normal or a flat prior on their coefficients.
 ///
 /// A term is checked when [`MarginalGp::trend`](crate::MarginalGp::trend) takes it.
 #[derive(Debug, Clone, PartialEq)]
@@ -14,6 +15,7 @@ pub struct Term {
     pub(crate) means: Vec<f64>,
     pub(crate) sds: Vec<f64>,
     pub(crate) zero_sum: bool,
+    pub(crate) flat: bool,
 }
 
 pub(crate) fn to_columns(columns: &[impl AsRef<[f64]>]) -> Vec<Vec<f64>> {
@@ -30,7 +32,24 @@ pub(crate) fn check_columns(columns: &[Vec<f64>], count: usize, rows: usize) -> 
 impl Term {
     /// A constant, with this prior mean and standard deviation.
     pub fn intercept(name: &str, mean: f64, sd: f64) -> Self {
-        Self { variable: Variable::scalar(name), columns: None, means: vec![mean], sds: vec![sd], zero_sum: false }
+        Self {
+            variable: Variable::scalar(name),
+            columns: None,
+            means: vec![mean],
+            sds: vec![sd],
+            zero_sum: false,
+            flat: false,
+        }
+    }
+
+    /// A constant called `level`, about which nothing is assumed, as in ordinary kriging.
+    pub fn level() -> Self {
+        Self { flat: true, ..Self::intercept("level", 0.0, 1.0) }
+    }
+
+    /// One covariate, about whose coefficient nothing is assumed, as in universal kriging.
+    pub fn covariate(name: &str, values: &[f64]) -> Self {
+        Self { flat: true, ..Self::slope(name, values, 0.0, 1.0) }
     }
 
     /// One covariate, whose coefficient has this prior mean and standard deviation.
@@ -53,6 +72,7 @@ impl Term {
             means: means.to_vec(),
             sds: sds.to_vec(),
             zero_sum: false,
+            flat: false,
         }
     }
 
@@ -78,17 +98,42 @@ impl Term {
     }
 }
 
-/// The terms together. The coefficients are `means + factor · u`, for a standard normal u.
+/// The terms together. The coefficients are `means + factor · u`, where u is standard normal or flat.
 #[derive(Debug, Clone)]
 pub(crate) struct Trend {
     pub terms: Vec<Term>,
     pub design: Mat<f64>,
     pub means: Vec<f64>,
     pub factor: Mat<f64>,
+    /// The coefficients with a flat prior. `factor` makes their covariates orthonormal, so that one
+    /// far from 0, such as a coordinate, costs no accuracy.
+    pub flat: Vec<usize>,
+}
+
+/// Takes from `vector` its part along each of some orthonormal `directions`, and returns those parts.
+fn orthogonalise(vector: &mut [f64], directions: &[Vec<f64>]) -> Vec<f64> {
+    let mut parts = vec![0.0; directions.len()];
+    // The second pass takes out the first's rounding error.
+    for at in (0..directions.len()).chain(0..directions.len()) {
+        let part = dot(vector, &directions[at]);
+        add_scaled(vector, -part, &directions[at]);
+        parts[at] += part;
+    }
+    parts
+}
+
+/// Adds what is new in `column` to some orthonormal `directions`. Returns its parts along the old
+/// ones and the new, or `None` if nothing is new.
+fn extend(directions: &mut Vec<Vec<f64>>, column: &[f64]) -> Option<(Vec<f64>, f64)> {
+    let mut new = column.to_vec();
+    let parts = orthogonalise(&mut new, directions);
+    let length = Some(dot(&new, &new).sqrt()).filter(|&length| length > 1e-11 * dot(column, column).sqrt())?;
+    directions.push(new.iter().map(|entry| entry / length).collect());
+    Some((parts, length))
 }
 
 impl Trend {
-    pub fn new(terms: Vec<Term>, sites: usize) -> Self {
+    pub fn new(terms: Vec<Term>, sites: usize) -> Result<Self, Error> {
         let means: Vec<f64> = terms.iter().flat_map(|term| term.means.iter().copied()).collect();
         let (mut design, mut factor) = (Mat::full(sites, means.len(), 1.0), Mat::zeros(means.len(), means.len()));
         let mut start = 0;
@@ -105,7 +150,27 @@ impl Trend {
                 .for_each(|(column, j)| design.col_as_slice_mut(j).copy_from_slice(column));
             start += width;
         }
-        Self { terms, design, means, factor }
+        let flags = terms.iter().flat_map(|term| term.sds.iter().map(|_| term.flat));
+        let flat = flags.enumerate().filter_map(|(at, flat)| flat.then_some(at)).collect();
+        let (mut trend, mut directions) = (Self { terms, design, means, factor, flat }, Vec::new());
+        for &own in &trend.flat {
+            let (parts, length) =
+                extend(&mut directions, trend.design.col_as_slice(own)).ok_or_else(|| trend.collinear_at(own))?;
+            for &row in &trend.flat {
+                let earlier: f64 =
+                    parts.iter().zip(&trend.flat).map(|(part, &other)| part * trend.factor[(row, other)]).sum();
+                trend.factor[(row, own)] = (f64::from(row == own) - earlier) / length;
+            }
+        }
+        Ok(trend)
+    }
+
+    /// What least squares on the covariates leaves of `values`.
+    pub fn residuals(&self, values: &[f64]) -> Vec<f64> {
+        let (mut directions, mut residuals) = (Vec::new(), values.to_vec());
+        (0..self.means.len()).for_each(|at| _ = extend(&mut directions, self.design.col_as_slice(at)));
+        orthogonalise(&mut residuals, &directions);
+        residuals
     }
 
     /// The error for a coefficient that rounding cannot separate from those before it.

@@ -39,7 +39,7 @@ fn textbook(kernel: Kernel, r: f64) -> f64 {
 }
 
 fn parameters(coefficients: Option<Vec<f64>>) -> Parameters {
-    Parameters { amplitude: 0.8, lengthscale: 4.0, nuggets: vec![0.2, 0.5], coefficients }
+    Parameters { amplitude: 0.8, shape: vec![4.0], nuggets: vec![0.2, 0.5], coefficients }
 }
 
 impl World {
@@ -157,7 +157,7 @@ fn coinciding_sites_need_noise_and_are_named_without_it() {
     for gap in [0.0, 1e-8] {
         let gp = MarginalGp::new(Kernel::Matern32, &[[0.0], [1.0], [5.0], [1.0 + gap]], &[0.0, 1.0, 0.0, 1.2]).unwrap();
         let with_nugget = |nugget| {
-            gp.given(&Parameters { amplitude: 1.0, lengthscale: 2.0, nuggets: vec![nugget], coefficients: None })
+            gp.given(&Parameters { amplitude: 1.0, shape: vec![2.0], nuggets: vec![nugget], coefficients: None })
         };
         assert_eq!(with_nugget(0.0).unwrap_err(), Error::Singular { first: 1, second: 3 });
         let at_site = with_nugget(0.1).unwrap().predict(&Places::new(&[[1.0]])).unwrap();
@@ -170,7 +170,7 @@ fn coinciding_sites_need_noise_and_are_named_without_it() {
 fn a_nearly_known_field_keeps_its_small_covariances() {
     let sites: Vec<[f64; 1]> = (0..20).map(|i| [f64::from(i)]).collect();
     let gp = MarginalGp::new(Kernel::SquaredExponential, &sites, &[0.0; 20]).unwrap();
-    let settings = [Parameters { amplitude: 1e3, lengthscale: 8.0, nuggets: vec![0.1], coefficients: None }];
+    let settings = [Parameters { amplitude: 1e3, shape: vec![8.0], nuggets: vec![0.1], coefficients: None }];
     let (field, [mut mean, mut variance, mut covariance]) =
         (gp.condition_on(&settings, &Places::new(&[[9.5]])).unwrap(), [[0.0]; 3]);
     field.marginals(0, &mut mean, &mut variance);

@@ -64,7 +64,7 @@ fn matches_the_exact_regression<const D: usize>(waves: usize, shift: f64) {
     let gp = MarginalGp::new(kernel, &points, &values).unwrap().known_variances(&noise).unwrap();
     let gp = gp.trend(Term::intercept("level", 0.0, vague)).unwrap();
     let exact =
-        gp.given(&Parameters { amplitude: 1.2, lengthscale: 0.9, nuggets: vec![0.0], coefficients: None }).unwrap();
+        gp.given(&Parameters { amplitude: 1.2, shape: vec![0.9], nuggets: vec![0.0], coefficients: None }).unwrap();
     let places = [[shift + 0.3; D], [shift - 0.9; D], points[0]];
     let (ours_at, exact_at) = (ours.predict(&places).unwrap(), exact.predict(&Places::new(&places)).unwrap());
     let epsilon = if D < 3 { 1e-5 } else { 2e-2 };
@@ -158,7 +158,9 @@ fn plain_and_guided_terms_have_the_exact_prior_and_posterior() {
     let mut sums = [0.0; 4];
     for [u, v] in (0..900).map(|n| [n / 30, n % 30].map(|step| (f64::from(step) - 14.5) / 3.0)) {
         let (amplitude, lengthscale) = ((0.3 * u).exp(), (0.2 * v - 0.5).exp());
-        let exact = gp.given(&Parameters { amplitude, lengthscale, nuggets: vec![0.2], coefficients: None }).unwrap();
+        let exact = gp
+            .given(&Parameters { amplitude, shape: vec![lengthscale], nuggets: vec![0.2], coefficients: None })
+            .unwrap();
         let (weight, middle) =
             ((exact.log_likelihood() - 0.5 * (u * u + v * v)).exp(), exact.predict(&Places::new(&[[0.0]])).unwrap());
         sums.iter_mut()

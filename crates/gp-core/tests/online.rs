@@ -26,6 +26,7 @@ fn prior(shift: f64) -> FieldPrior {
     let lengthscales = ScaleGrid::new(&[1.5, 4.0], &[3.0, 1.0]);
     FieldPrior::new(Kernel::Matern52, &places(shift), ScaleGrid::log_spaced(0.5, 2.0, 2), lengthscales, [LEVEL, 1.5])
         .tilt(0.2)
+        .detail(0.3, 0.8)
         .scatter(0.1)
 }
 
@@ -33,9 +34,12 @@ fn prior_covariance([amplitude, lengthscale]: [f64; 2]) -> Mat<f64> {
     let places = places(0.0);
     let middle = [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f64>() / PLACES as f64);
     Mat::from_fn(PLACES, PLACES, |a, b| {
-        let r = 5.0_f64.sqrt() * (places[a][0] - places[b][0]).hypot(places[a][1] - places[b][1]) / lengthscale;
+        let matern = |amplitude: f64, lengthscale: f64| {
+            let r = 5.0_f64.sqrt() * (places[a][0] - places[b][0]).hypot(places[a][1] - places[b][1]) / lengthscale;
+            amplitude * amplitude * (1.0 + r + r * r / 3.0) * (-r).exp()
+        };
         let tilt: f64 = (0..2).map(|axis| (places[a][axis] - middle[axis]) * (places[b][axis] - middle[axis])).sum();
-        amplitude * amplitude * (1.0 + r + r * r / 3.0) * (-r).exp() + 2.25 + 0.04 * tilt + 0.01 * f64::from(a == b)
+        matern(amplitude, lengthscale) + matern(0.3, 0.8) + 2.25 + 0.04 * tilt + 0.01 * f64::from(a == b)
     })
 }
 

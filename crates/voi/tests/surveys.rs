@@ -87,7 +87,7 @@ fn no_policy_breaks_a_hop_or_heads_for_a_site_without_a_road() {
             route.len() > 4 && route.windows(2).all(|leg| leg[0].abs_diff(leg[1]) <= 4 && leg[1] <= 26),
             "{route:?}"
         );
-        assert_eq!(survey.travelled(), route.windows(2).map(|leg| leg[0].abs_diff(leg[1]) as f64).sum());
+        assert_eq!(survey.travelled(), route.windows(2).map(|leg| leg[0].abs_diff(leg[1]) as f64).sum::<f64>());
         assert_eq!(survey.findings(10).unwrap().outlook.flagged.len(), SITES);
     }
 

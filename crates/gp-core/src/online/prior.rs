@@ -15,7 +15,7 @@ use crate::points::Points;
 use crate::{Kernel, MarginalGp};
 
 /// What is believed about a field before any reading: a level, a tilt, a smooth Gaussian process,
-/// and scatter from place to place, added together. It is checked when an
+/// finer detail, and scatter from place to place, added together. It is checked when an
 /// [`OnlineBelief`](super::OnlineBelief) is made from it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FieldPrior {
@@ -27,10 +27,11 @@ pub struct FieldPrior {
     level_sd: f64,
     tilt_sd: f64,
     scatter_sd: f64,
+    detail: Option<[f64; 2]>,
 }
 
 impl FieldPrior {
-    /// A field at `places`, whose level is `level` give or take `level_sd`, with no tilt or scatter.
+    /// A field at `places`, whose level is `level` give or take `level_sd`, with no tilt, detail or scatter.
     /// Every pair of an amplitude and a lengthscale becomes a member of the belief.
     pub fn new<const D: usize>(
         kernel: Kernel,
@@ -41,18 +42,26 @@ impl FieldPrior {
     ) -> Self {
         let (places, amplitudes, lengthscales) =
             (places.iter().map(|place| place.to_vec()).collect(), amplitudes.into(), lengthscales.into());
-        Self { kernel, places, amplitudes, lengthscales, level, level_sd, tilt_sd: 0.0, scatter_sd: 0.0 }
+        Self { kernel, places, amplitudes, lengthscales, level, level_sd, tilt_sd: 0.0, scatter_sd: 0.0, detail: None }
     }
 
     /// The prior to use when the `amplitude` and `lengthscale` come from somewhere else, such as a
     /// quiet district next door, and this field may hold something much larger.
     ///
-    /// It is Matérn 3/2, which is rough enough to be surprised by a local peak. Amplitudes run from 1
-    /// to 4 times the one given, and lengthscales from 1 to 8 times: 30 members in all.
+    /// The borrowed field stays as [`detail`](Self::detail), at a third of its amplitude. Under it lies
+    /// a broad one with 0.7 to 2.8 times the amplitude and 1.5 to 5 times the lengthscale: 20 members
+    /// in all, of Matérn 5/2. One field alone must choose between missing local peaks and never
+    /// ruling out distant ground.
     pub fn around<const D: usize>(places: &[[f64; D]], amplitude: f64, lengthscale: f64, level: [f64; 2]) -> Self {
-        let amplitudes = ScaleGrid::log_spaced(amplitude, 4.0 * amplitude, 5).log_normal(2.0 * amplitude, 0.5);
-        let lengthscales = ScaleGrid::log_spaced(lengthscale, 8.0 * lengthscale, 6).log_normal(3.0 * lengthscale, 0.6);
-        Self::new(Kernel::Matern32, places, amplitudes, lengthscales, level)
+        let amplitudes = ScaleGrid::log_spaced(0.7 * amplitude, 2.8 * amplitude, 4).log_normal(1.4 * amplitude, 0.5);
+        let lengthscales =
+            ScaleGrid::log_spaced(1.5 * lengthscale, 5.0 * lengthscale, 5).log_normal(2.5 * lengthscale, 0.6);
+        Self::new(Kernel::Matern52, places, amplitudes, lengthscales, level).detail(amplitude / 3.0, lengthscale)
+    }
+
+    /// Adds a second field, of the same kernel and with known scales.
+    pub fn detail(self, amplitude: f64, lengthscale: f64) -> Self {
+        Self { detail: Some([amplitude, lengthscale]), ..self }
     }
 
     /// Lets the level slope about the middle of the places. `sd` is the slope's prior standard
@@ -83,7 +92,7 @@ pub(super) struct Setting {
 pub(super) struct Row {
     /// The smooth part's correlations, for each lengthscale.
     pub smooth: Vec<Vec<f64>>,
-    /// What level, tilt and scatter add.
+    /// What the parts that all members share add.
     pub common: Vec<f64>,
 }
 
@@ -99,7 +108,7 @@ impl Row {
 pub(super) struct Prepared {
     pub prior: FieldPrior,
     pub settings: Vec<Setting>,
-    /// What level, tilt and scatter add to each place's variance.
+    /// What the parts that all members share add to each place's variance.
     pub common_variances: Vec<f64>,
     /// No reading's variance can be below this, or the factorisation would lose it in the prior's.
     pub least_noise: f64,
@@ -107,6 +116,7 @@ pub(super) struct Prepared {
     /// For each axis, each place's offset from the middle, times the tilt's standard deviation.
     levers: Vec<Vec<f64>>,
     rows: Vec<OnceLock<Arc<Row>>>,
+    /// The factors of the correlations, for each lengthscale and then for the detail.
     roots: Vec<OnceLock<Option<Cholesky>>>,
 }
 
@@ -120,6 +130,7 @@ impl Prepared {
         let points = Points::from_rows("places", &prior.places)?;
         prior.amplitudes.check("amplitudes")?;
         prior.lengthscales.check("lengthscales")?;
+        prior.detail.iter().try_for_each(|scales| ScaleGrid::new(scales, &[1.0; 2]).check("the detail's scales"))?;
         VALUE.one("level", prior.level)?;
         for (name, sd) in [("level_sd", prior.level_sd), ("the tilt", prior.tilt_sd), ("the scatter", prior.scatter_sd)]
         {
@@ -140,7 +151,9 @@ impl Prepared {
             axis.iter().map(|x| prior.tilt_sd * (x - middle)).collect()
         };
         let levers: Vec<Vec<f64>> = points.axes().iter().map(lever).collect();
-        let untilted = prior.level_sd.powi(2) + prior.scatter_sd.powi(2);
+        let untilted = prior.level_sd.powi(2)
+            + prior.scatter_sd.powi(2)
+            + prior.detail.map_or(0.0, |[amplitude, _]| amplitude.powi(2));
         let common_variances: Vec<f64> =
             (0..count).map(|place| levers.iter().fold(untilted, |sum, lever| sum + lever[place].powi(2))).collect();
         let largest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
@@ -148,7 +161,7 @@ impl Prepared {
         Ok(Self {
             least_noise: 1e-10 * check::POSITIVE.one("the prior's variance", widest)?,
             rows: vec![OnceLock::new(); count.min(CACHE_BYTES / (8 * count * (shapes + 1)))],
-            roots: vec![OnceLock::new(); shapes],
+            roots: vec![OnceLock::new(); shapes + 1],
             prior,
             settings,
             common_variances,
@@ -177,6 +190,9 @@ impl Prepared {
                 kernel.covariances(1.0, lengthscale, &mut values);
                 values
             };
+            self.prior.detail.iter().for_each(|[amplitude, lengthscale]| {
+                add_scaled(&mut common, amplitude.powi(2), &correlations(lengthscale))
+            });
             Arc::new(Row { smooth: lengthscales.values().iter().map(correlations).collect(), common })
         };
         self.rows.get(place).map_or_else(compute, |kept| kept.get_or_init(compute).clone())
@@ -186,17 +202,8 @@ impl Prepared {
     pub fn draw(&self, setting: &Setting, count: usize, rng: &mut dyn Rng) -> Result<Mat<f64>, InvalidInput> {
         let places =
             check::count("the number of places, for a joint draw,", self.places(), 1..=MarginalGp::MOST_SITES)?;
-        let root =
-            self.roots[setting.shape].get_or_init(|| self.prior.kernel.root(&self.points, setting.lengthscale).ok());
-        let root = root.as_ref().ok_or_else(|| InvalidInput::Value {
-            argument: "a lengthscale",
-            index: Some(setting.shape),
-            value: setting.lengthscale,
-            expected: "one at which the places' correlations can be factored".into(),
-        })?;
         let (mut white, mut fields) = (Mat::zeros(places, count), Mat::zeros(places, count));
         for draw in 0..count {
-            fill_standard_normal(rng, white.col_as_slice_mut(draw));
             let field = fields.col_as_slice_mut(draw);
             if self.prior.scatter_sd > 0.0 {
                 fill_standard_normal(rng, field);
@@ -205,8 +212,21 @@ impl Prepared {
             field.iter_mut().for_each(|value| *value = level + self.prior.scatter_sd * *value);
             self.levers.iter().for_each(|lever| add_scaled(field, standard_normal(rng), lever));
         }
-        let (whole, lower) = (BlockStructure::Rectangular, BlockStructure::TriangularLower);
-        matmul(&mut fields, whole, Accum::Add, root.lower(), lower, &white, whole, setting.amplitude, Par::Seq);
+        let detail = self.prior.detail.map(|scales| (self.roots.len() - 1, scales));
+        for (shape, [amplitude, lengthscale]) in
+            [(setting.shape, [setting.amplitude, setting.lengthscale])].into_iter().chain(detail)
+        {
+            let root = self.roots[shape].get_or_init(|| self.prior.kernel.root(&self.points, lengthscale).ok());
+            let root = root.as_ref().ok_or_else(|| InvalidInput::Value {
+                argument: "a lengthscale",
+                index: None,
+                value: lengthscale,
+                expected: "one at which the places' correlations can be factored".into(),
+            })?;
+            (0..count).for_each(|draw| fill_standard_normal(rng, white.col_as_slice_mut(draw)));
+            let (whole, lower) = (BlockStructure::Rectangular, BlockStructure::TriangularLower);
+            matmul(&mut fields, whole, Accum::Add, root.lower(), lower, &white, whole, amplitude, Par::Seq);
+        }
         Ok(fields)
     }
 }

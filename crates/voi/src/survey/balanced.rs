@@ -34,7 +34,7 @@ const SURE: f64 = 3.5;
 
 impl Balanced {
     /// `peak_worth` is the loss, in the threshold's units, of declaring a hotspot one unit of the
-    /// field short of the peak. On a log scale, 100 prices a hotspot 10% short like ten false alarms.
+    /// field short of the peak. On a log scale, 50 prices a hotspot 10% short like five false alarms.
     pub fn new(peak_worth: f64) -> Self {
         Self { peak_worth }
     }
