@@ -45,6 +45,6 @@ fn main() -> anyhow::Result<()> {
             100.0 * high
         );
     }
-    println!("That would put the calls right for {:.0} people.", problem.joint_value(plan.sites())?);
+    println!("That would put the calls right for {:.0} people.", plan.worth());
     Ok(())
 }

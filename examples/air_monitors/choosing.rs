@@ -8,6 +8,7 @@ use wherenext::voi::{FieldEnsemble, JointValues, Members, Noise, Placement, Plan
 use wherenext_examples::Results;
 
 use crate::fitting::CountyField;
+use crate::options::Stages;
 use crate::study::{Study, people};
 
 /// The two searches on the main field.
@@ -113,11 +114,14 @@ pub fn search(
     })?;
     let values = overall.values();
     let (of_fixed, of_moving) = values.split_at(sizes.len());
-    let searches = json!({
+    let mut searches = json!({
         "people_at_risk": problem.outlook().total_risk(),
         "fixed_means": record(study, &fixed, &sizes, of_fixed),
         "moving_means": record(study, &moving, &few_sizes, of_moving),
     });
+    if study.options.stages == Stages::All && !moving.sites().is_empty() {
+        searches["recommended"] = console.stage("recommended plan", || recommend(study, problem, &moving, results))?;
+    }
     results.files.json("searches.json", &searches)?;
     let (Some(&fixed_worth), Some(&moving_worth)) = (of_fixed.last(), of_moving.last()) else {
         let (empty, name) = if moving.sites().is_empty() { (&moving, "plan") } else { (&fixed, "fixed-means plan") };
@@ -154,6 +158,27 @@ pub fn search(
     });
     results.section("sets", section);
     Ok(Plans { fixed, moving })
+}
+
+/// The library's default search, and how far it is ahead of the study's best on fresh simulations.
+fn recommend(study: &Study, problem: &Placement<'_>, moving: &Plan, results: &mut Results) -> Result<Value> {
+    let problem = problem.clone().simulations(6000)?;
+    let plan = problem.choose(study.options.monitors)?;
+    let sizes = sizes_up_to(&[5], plan.sites());
+    let sets: Vec<&[usize]> =
+        [moving.sites()].into_iter().chain(sizes.iter().map(|&size| first(plan.sites(), size))).collect();
+    let joint = problem.joint_values(&sets)?;
+    let (values, lead) = (joint.values(), joint.difference(sizes.len(), 0)?);
+    study.console.say(format!(
+        "\nThe recommended plan is {}.\nIt is worth {}, of the {} that perfect information would be. That is {:.1}% more than the study's best search finds.",
+        study.region.names(plan.sites()).join(", "),
+        in_words(values[sizes.len()]),
+        people(plan.ceiling()),
+        100.0 * lead.value / values[0].value.max(1.0),
+    ));
+    let section = json!({ "list": listing(study, plan.sites(), moving), "ahead_of_moving_means": lead, "moving_means": values[0], "ceiling": plan.ceiling() });
+    results.section("recommended", section);
+    Ok(record(study, plan.plan(), &sizes, &values[1..]))
 }
 
 fn curve(plan: &Plan, sizes: &[usize], overall: &JointValues, in_empty: &[Worth]) -> Result<Vec<Value>> {

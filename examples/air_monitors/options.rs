@@ -17,6 +17,10 @@ pub struct Options {
     #[serde(skip)]
     pub draws: Option<PathBuf>,
 
+    /// Which rows of the tables to use.
+    #[arg(long, value_enum, default_value_t = Extent::Crop, requires = "data")]
+    pub region: Extent,
+
     /// How much of the study to run.
     #[arg(long, value_enum, default_value_t = Stages::All)]
     pub stages: Stages,
@@ -57,7 +61,16 @@ pub enum Stages {
     Core,
     /// Also the other objectives, the refits and the band.
     Published,
-    /// Also the checks on the raw files.
+    /// Also the recommended plan, and the checks on the raw files.
+    All,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extent {
+    /// Those with small_crop true, as in the study.
+    Crop,
+    /// Every county, and every site with conus true.
     All,
 }
 

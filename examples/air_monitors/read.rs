@@ -10,6 +10,7 @@ use wherenext::traits::check::{FINITE, NON_NEGATIVE, Requirement};
 use wherenext::traits::{Draws, Variable};
 use wherenext_examples::{Row, Table, read_json};
 
+use crate::options::Extent;
 use crate::region::{County, Coverage, PairedOffset, Region, SCALES, Site};
 use crate::states::short_name;
 
@@ -79,10 +80,11 @@ fn county(row: Row<'_>) -> Result<County> {
     })
 }
 
-/// The rows of the two tables that have `small_crop` set.
-pub fn region(folder: &Path) -> Result<Region> {
-    let shared = ["fips", "x_km", "y_km", "log_density", "small_crop"];
-    let table = |name: &str, own: &[&str]| Table::read(&folder.join(name), &[own, &shared].concat());
+/// The rows of the two tables that are within `extent`.
+pub fn region(folder: &Path, extent: Extent) -> Result<Region> {
+    let shared = &["fips", "x_km", "y_km", "log_density", "small_crop"][..if extent == Extent::Crop { 5 } else { 4 }];
+    let within = |rows| if extent == Extent::Crop { flagged(rows, "small_crop") } else { Ok(rows) };
+    let table = |name: &str, own: &[&str]| Table::read(&folder.join(name), &[own, shared].concat());
     let site_table = table("e89_sites.csv", &["site", "log_mean", "var_log", "days", "first_year", "scale", "conus"])?;
     let county_table = table("e89_counties.csv", &["state", "county", "population", "monitored", "registered_only"])?;
 
@@ -100,12 +102,12 @@ pub fn region(folder: &Path) -> Result<Region> {
     );
 
     let mainland = flagged(site_table.rows(), "conus")?;
-    let site_rows = flagged(mainland.iter().copied(), "small_crop")?;
+    let site_rows = within(mainland.clone())?;
     let sites = site_rows.iter().map(|&row| site(row, &methods, &years)).collect::<Result<Vec<_>>>()?;
     ensure_unique(&site_rows, sites.iter().map(|site| &site.id), "site")?;
     ensure!(
         sites.len() >= 5,
-        "{}: only {} rows have both conus and small_crop true, and a fit needs 5",
+        "{}: only {} rows have conus true and are in the region, and a fit needs 5",
         site_table.path().display(),
         sites.len()
     );
@@ -120,7 +122,7 @@ pub fn region(folder: &Path) -> Result<Region> {
     let county_rows: Vec<_> = county_table.rows().collect();
     let everywhere = county_rows.iter().map(|&row| county(row)).collect::<Result<Vec<_>>>()?;
     ensure_unique(&county_rows, everywhere.iter().map(|county| &county.fips), "fips")?;
-    let counties = flagged(county_table.rows(), "small_crop")?.into_iter().map(county).collect::<Result<_>>()?;
+    let counties = within(county_rows)?.into_iter().map(county).collect::<Result<_>>()?;
 
     let checks = checks(folder)?;
     let offset = |method: &String| {

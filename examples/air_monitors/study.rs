@@ -6,7 +6,7 @@ use wherenext::voi::{FieldEnsemble, Noise, Placement, Plan, Rescoring, Search, S
 use wherenext_examples::{Console, Results};
 
 use crate::fitting::{AirModel, CountyField, FIELD_DRAWS};
-use crate::options::{Options, Stages};
+use crate::options::{Extent, Options, Stages};
 use crate::region::Region;
 use crate::{calls, checks, choosing, network, read, robustness, simulated, value};
 
@@ -34,6 +34,8 @@ impl<'a> Study<'a> {
         'a: 'f,
     {
         let problem = Placement::new(field, self.threshold(&self.people), noise.scaled(self.options.noise_scale))?;
+        // The whole country's field takes most of 3 GB, so fewer of its covariances are kept.
+        let problem = if self.options.region == Extent::All { problem.memory_budget(128 << 20) } else { problem };
         Ok(problem.candidates(&self.candidates)?.seed(self.options.seed).simulations(800)?.on_progress(self.progress))
     }
 
@@ -75,14 +77,15 @@ pub fn people(count: f64) -> String {
 
 /// Runs the study, and returns the account that it printed.
 pub fn run(options: &Options) -> Result<String> {
-    let region = options.data.as_deref().map_or_else(simulated::region, read::region)?;
+    let region =
+        options.data.as_deref().map_or_else(simulated::region, |folder| read::region(folder, options.region))?;
     let eligible = region.of_counties(|county| {
         !county.monitored && !county.registered_only && county.population >= options.min_population as f64
     });
     let candidates: Vec<usize> = (0..eligible.len()).filter(|&county| eligible[county]).collect();
     ensure!(
         !candidates.is_empty(),
-        "{}: no candidates, because none of its {} rows with small_crop true has monitored false, registered_only false and at least {} people",
+        "{}: no candidates, because none of its {} rows in the region has monitored false, registered_only false and at least {} people",
         region.source,
         eligible.len(),
         options.min_population

@@ -72,16 +72,16 @@ impl Neighbour {
         let level = m.param("mu0", Normal::new(300_f64.ln(), 1.0));
         let lengthscale = m.param("ell", LogNormal::new(3_f64.ln(), 0.4));
         let smooth = guide.guided_term(&m, "weights", m.param("eta", HalfNormal::new(0.7)), lengthscale).at(centres);
-        // Eight readings pin a cell down, so its value is sampled, and not its standardised scatter.
-        let field = m.vector(
-            "field",
-            centres.len(),
-            Normal::new(smooth - smooth.mean(), m.param("kappa", HalfNormal::new(0.3))),
-        );
-        let (at_readings, scale) = (field.gather(&rows.cells), m.param("sigma", HalfNormal::new(0.3)));
+        let (smooth, scatter, scale) =
+            (smooth - smooth.mean(), m.param("kappa", HalfNormal::new(0.3)), m.param("sigma", HalfNormal::new(0.3)));
         match errors {
-            Errors::Naive => m.observe("y", &rows.values, Normal::new(level + at_readings, scale)),
+            Errors::Naive => {
+                let field = smooth + scatter * m.vector("z", centres.len(), Normal::new(0.0, 1.0));
+                m.observe("y", &rows.values, Normal::new(level + field.gather(&rows.cells), scale));
+            }
             Errors::Trips => {
+                // Without the trips' noise, readings pin a cell down. So its value is sampled, and not its standardised scatter.
+                let at_readings = m.vector("field", centres.len(), Normal::new(smooth, scatter)).gather(&rows.cells);
                 let trips = m.vector("trip", rows.trip_count, Normal::new(level, m.param("tau", HalfNormal::new(0.5))));
                 let freedom = m.param("nu", Gamma::new(4.0, 0.5));
                 m.observe("y", &rows.values, StudentT::new(freedom, trips.gather(&rows.trips) + at_readings, scale));

@@ -17,6 +17,9 @@ pub enum Error {
         /// What is wrong.
         problem: String,
     },
+    /// The arithmetic of a regression broke down.
+    #[error("the regression could not be solved: rescale the columns, or drop one")]
+    NoRegression,
     /// A policy named a goal that cannot be got to.
     #[error("no chain of hops leads from site {from} to the policy's goal, site {to}")]
     NoRoute {

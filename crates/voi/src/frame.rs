@@ -58,6 +58,12 @@ impl<'a> Frame<'a> {
         Self { field, marginals, areas, scores, inverse_sds, cache: Mutex::default() }
     }
 
+    /// Every place as an area, with no decision in view.
+    pub fn everywhere(field: &'a dyn FieldEnsemble, marginals: Arc<Marginals>) -> Self {
+        let places = (0..marginals.places()).collect();
+        Self::new(field, marginals, &Threshold::above(0.0), places)
+    }
+
     fn row_bytes(&self) -> usize {
         (self.marginals.members() * self.areas.len() * size_of::<f32>()).max(1)
     }

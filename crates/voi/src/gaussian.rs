@@ -3,6 +3,8 @@ use wherenext_numerics::linalg::Cholesky;
 use wherenext_traits::{FieldEnsemble, check};
 
 use crate::Error;
+use crate::outlook::Marginals;
+use crate::pooled::Pooled;
 
 /// One Gaussian field with its whole covariance matrix: the simplest [`FieldEnsemble`].
 #[derive(Debug, Clone, PartialEq)]
@@ -25,6 +27,26 @@ impl GaussianField {
         (0..count).try_for_each(|b| check::FINITE.all("a column of the covariance", lower.col_as_slice(b)))?;
         Cholesky::with_jitter(lower.as_ref()).map_err(|failure| Error::not_definite(0, failure.pivot))?;
         Ok(Self { means: means.to_vec(), covariance: lower })
+    }
+
+    /// The one Gaussian with the means and covariances of any field, within and between its members.
+    pub fn pooled(field: &dyn FieldEnsemble) -> Result<Self, Error> {
+        let marginals = Marginals::of(field)?;
+        let count = check::count("the number of places", marginals.places(), 1..=Self::MOST_PLACES)?;
+        let (places, mut covariance): (Vec<usize>, _) = ((0..count).collect(), Mat::zeros(count, count));
+        for rows in places.chunks(256) {
+            let (columns, mut block) = (&places[rows[0]..], vec![0.0; rows.len() * (count - rows[0])]);
+            Pooled { field, marginals: &marginals }.covariances(0, rows, columns, &mut block);
+            check::FINITE.all("the field's covariances", &block)?;
+            for (row, &place) in block.chunks(columns.len()).zip(rows) {
+                covariance.col_as_slice_mut(place)[place..].copy_from_slice(&row[place - rows[0]..]);
+            }
+        }
+        Ok(Self { means: marginals.pooled_means, covariance })
+    }
+
+    pub(crate) fn covariance_matrix(&self) -> Mat<f64> {
+        Mat::from_fn(self.means.len(), self.means.len(), |a, b| self.covariance[(a.max(b), a.min(b))])
     }
 }
 

@@ -1,4 +1,6 @@
+use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
+use wherenext_numerics::stream::{stream, subseed};
 use wherenext_traits::check;
 
 use crate::{Audit, Error, Plan, Stop};
@@ -15,10 +17,16 @@ pub trait Objective {
     fn negligible_gain(&self) -> f64 {
         0.0
     }
+
+    /// Whether no gain is ever negative, and none ever grows as the set does. Only then does a plan
+    /// carry a [guarantee](Plan::guarantee).
+    fn is_submodular(&self) -> bool {
+        false
+    }
 }
 
-/// Which items are scored again after each pick. All are scored before the first.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Which items are scored again after each pick. Unless the search is stochastic, all are scored before the first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Rescoring {
@@ -35,13 +43,24 @@ pub enum Rescoring {
         /// Whether the last round also scores every item, to report an [`Audit`].
         audit: bool,
     },
+    /// A random sample each round, so that the whole search scores each item about ln(1 / `shortfall`)
+    /// times however many it picks (Mirzasoleiman and others 2015).
+    Stochastic {
+        /// How much of the guarantee to give up, between 0 and 0.6.
+        shortfall: f64,
+        /// The samples' seed.
+        seed: u64,
+    },
 }
 
-/// The items not yet picked, each with its latest gain.
+/// The items not yet picked, each with its cost and its latest gain.
 struct Pool<'a, O> {
     objective: &'a mut O,
     items: Vec<usize>,
+    costs: Vec<f64>,
     gains: Vec<f64>,
+    /// The items at the start, over the picks expected.
+    items_per_pick: f64,
 }
 
 impl<O: Objective> Pool<'_, O> {
@@ -55,7 +74,7 @@ impl<O: Objective> Pool<'_, O> {
     }
 
     fn order(&self, a: usize, b: usize) -> std::cmp::Ordering {
-        self.gains[b].total_cmp(&self.gains[a]).then(a.cmp(&b))
+        (self.gains[b] / self.costs[b]).total_cmp(&(self.gains[a] / self.costs[a])).then(a.cmp(&b))
     }
 
     fn best_of(&self, positions: &[usize]) -> usize {
@@ -69,9 +88,16 @@ impl<O: Objective> Pool<'_, O> {
             Rescoring::All => ranking.len(),
             Rescoring::Lazy => 1,
             Rescoring::Best { count, .. } => count.min(ranking.len()),
+            Rescoring::Stochastic { shortfall, .. } => {
+                ((self.items_per_pick * -shortfall.ln()).ceil() as usize).clamp(1, ranking.len())
+            }
         };
-        if rescoring != Rescoring::All {
-            ranking.sort_by(|&a, &b| self.order(a, b));
+        match rescoring {
+            Rescoring::All => {}
+            Rescoring::Stochastic { seed, .. } => {
+                ranking.shuffle(&mut stream(subseed(seed, "greedy"), self.items.len()))
+            }
+            _ => ranking.sort_by(|&a, &b| self.order(a, b)),
         }
         self.rescore(&ranking[..fresh])?;
         while rescoring == Rescoring::Lazy
@@ -84,6 +110,12 @@ impl<O: Objective> Pool<'_, O> {
             fresh = more;
         }
         Ok(self.best_of(&ranking[..fresh]))
+    }
+
+    fn retain(&mut self, keep: impl Fn(usize, f64) -> bool) {
+        let kept: Vec<usize> = (0..self.items.len()).filter(|&at| keep(at, self.costs[at])).collect();
+        self.items = kept.iter().map(|&at| self.items[at]).collect();
+        [self.costs, self.gains] = [&self.costs, &self.gains].map(|all| kept.iter().map(|&at| all[at]).collect());
     }
 
     fn audit(&mut self, chosen: usize) -> Result<Audit, Error> {
@@ -123,18 +155,82 @@ pub fn greedy(
     count: usize,
     rescoring: Rescoring,
 ) -> Result<Plan, Error> {
-    check::distinct("items", items)?;
-    if let Rescoring::Best { count, .. } = rescoring {
-        check::count("the number rescored", count, 1..=usize::MAX)?;
+    let (mut plan, _) = grow(objective, items, &vec![1.0; items.len()], f64::INFINITY, count, rescoring)?;
+    plan.guarantee = guarantee(objective, &plan, rescoring);
+    Ok(plan)
+}
+
+/// Picks among `items`, each time the one that gains most for its entry of `costs`, while `budget` lasts.
+///
+/// That can be beaten by one dear item alone. The plan is then that item, and `objective` is left
+/// holding the set that it beat. A stochastic search has no guarantee here.
+pub fn greedy_within_budget(
+    objective: &mut impl Objective,
+    items: &[usize],
+    costs: &[f64],
+    budget: f64,
+    rescoring: Rescoring,
+) -> Result<Plan, Error> {
+    check::length("costs", costs.len(), items.len())?;
+    check::POSITIVE.all("costs", costs)?;
+    let (mut plan, alone) =
+        grow(objective, items, costs, check::NON_NEGATIVE.one("budget", budget)?, usize::MAX, rescoring)?;
+    if let Some((item, gain)) = alone.filter(|&(_, gain)| gain > plan.gains.iter().sum()) {
+        (plan.sites, plan.gains) = (vec![item], vec![gain]);
     }
-    let mut pool = Pool { objective, items: items.to_vec(), gains: vec![0.0; items.len()] };
-    let mut plan = Plan::empty(Stop::Complete);
+    let sampled = matches!(rescoring, Rescoring::Stochastic { .. });
+    plan.guarantee = guarantee(objective, &plan, rescoring).filter(|_| !sampled).map(|share| 0.5 * share);
+    Ok(plan)
+}
+
+fn guarantee(objective: &impl Objective, plan: &Plan, rescoring: Rescoring) -> Option<f64> {
+    let shortfall = match rescoring {
+        Rescoring::All | Rescoring::Lazy => 0.0,
+        Rescoring::Stochastic { shortfall, .. } => shortfall,
+        Rescoring::Best { .. } => return None,
+    };
+    (objective.is_submodular() && plan.stop != Stop::Cancelled).then_some(1.0 - (-1.0_f64).exp() - shortfall)
+}
+
+/// The greedy plan, and the first round's best single item with its gain.
+fn grow(
+    objective: &mut impl Objective,
+    items: &[usize],
+    costs: &[f64],
+    budget: f64,
+    count: usize,
+    rescoring: Rescoring,
+) -> Result<(Plan, Option<(usize, f64)>), Error> {
+    check::distinct("items", items)?;
+    match rescoring {
+        Rescoring::Best { count, .. } => check::count("the number rescored", count, 1..=usize::MAX).map(drop)?,
+        Rescoring::Stochastic { shortfall, .. } => {
+            check::Requirement::new("above 0 and at most 0.6", |x| x > 0.0 && x <= 0.6)
+                .one("shortfall", shortfall)
+                .map(drop)?;
+        }
+        _ => {}
+    }
+    let rounds = ((budget / wherenext_numerics::stats::mean(costs)) as usize).min(count).min(items.len()).max(1);
+    let mut pool = Pool {
+        objective,
+        items: items.to_vec(),
+        costs: costs.to_vec(),
+        gains: vec![0.0; items.len()],
+        items_per_pick: items.len() as f64 / rounds as f64,
+    };
+    let (mut plan, mut alone, mut left) = (Plan::empty(Stop::Complete), None, budget * (1.0 + 1e-12));
     let mut search = || -> Result<Stop, Error> {
         for round in 0..count {
+            pool.retain(|_, cost| cost <= left);
             if pool.items.is_empty() {
-                return Ok(Stop::NoCandidatesLeft);
+                return Ok(if round == items.len() { Stop::NoCandidatesLeft } else { Stop::BudgetSpent });
             }
-            let rule = if round == 0 { Rescoring::All } else { rescoring };
+            let rule = if round == 0 && !matches!(rescoring, Rescoring::Stochastic { .. }) {
+                Rescoring::All
+            } else {
+                rescoring
+            };
             let mut chosen = pool.choose(rule)?;
             if pool.gains[chosen] <= pool.objective.negligible_gain() && rule != Rescoring::All {
                 // Stale gains are no ground for giving up.
@@ -144,17 +240,20 @@ pub fn greedy(
             if gain <= pool.objective.negligible_gain() {
                 return Ok(Stop::NothingToGain);
             }
+            if round == 0 {
+                alone = pool.items.iter().copied().zip(pool.gains.iter().copied()).min_by(|a, b| b.1.total_cmp(&a.1));
+            }
             if round + 1 == count && matches!(rescoring, Rescoring::Best { audit: true, .. }) {
                 plan.audit = Some(pool.audit(chosen)?);
             }
             plan.sites.push(item);
             plan.gains.push(gain);
-            pool.items.remove(chosen);
-            pool.gains.remove(chosen);
+            left -= pool.costs[chosen];
+            pool.retain(|at, _| at != chosen);
             pool.objective.add(item)?;
         }
         Ok(Stop::Complete)
     };
     plan.stop = search().or_else(|error| if error == Error::Cancelled { Ok(Stop::Cancelled) } else { Err(error) })?;
-    Ok(plan)
+    Ok((plan, alone))
 }

@@ -2,16 +2,18 @@
 
 mod calls;
 mod conditioned;
+mod union;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
-use wherenext_numerics::stream::{categorical, standard_normal, stream, subseed};
-use wherenext_traits::check;
+use wherenext_numerics::stream::subseed;
+use wherenext_traits::{ProgressCallback, check};
 
 use self::calls::Calls;
-use self::conditioned::{Conditioned, Union};
-use crate::error::in_order;
+use self::conditioned::Conditioned;
+pub(crate) use self::union::{Pick, Union};
+use crate::error::{in_order, report};
 use crate::{Error, JointValues, Placement, Shortcuts, Worth};
 
 /// Simulations are worked on this many at a time.
@@ -36,34 +38,34 @@ impl Placement<'_> {
 
     /// The joint value of each of `sets`, on common readings.
     pub fn joint_values(&self, sets: &[impl AsRef<[usize]>]) -> Result<JointValues, Error> {
-        sets.iter().try_for_each(|set| self.check_sites(set.as_ref()))?;
+        self.simulate_sets(&self.checked_picks(sets)?, self.simulations, self.simulation_seed(), self.progress)
+    }
+
+    pub(crate) fn checked_picks(&self, sets: &[impl AsRef<[usize]>]) -> Result<Vec<Vec<Pick>>, Error> {
         check::count("the number of sets, for this many simulations,", sets.len(), 0..=50_000_000 / self.simulations)?;
-        let mut seen = std::collections::HashSet::new();
-        let sites: Vec<usize> =
-            sets.iter().flat_map(AsRef::as_ref).copied().filter(|&site| seen.insert(site)).collect();
-        self.check_sites(&sites)?;
+        sets.iter().map(|set| self.check_sites(set.as_ref()).map(|()| Pick::plain(set.as_ref()))).collect()
+    }
+
+    pub(crate) fn simulation_seed(&self) -> u64 {
+        subseed(self.seed, "joint value")
+    }
+
+    pub(crate) fn simulate_sets(
+        &self,
+        sets: &[Vec<Pick>],
+        simulations: usize,
+        seed: u64,
+        progress: Option<ProgressCallback<'_>>,
+    ) -> Result<JointValues, Error> {
         let problem = self.clone().shortcuts(Shortcuts::none())?;
-        let union = Union::new(&problem, sites)?;
-
-        let (marginals, seed) = (&self.frame.marginals, subseed(self.seed, "joint value"));
-        let simulate = |number| {
-            let mut rng = stream(seed, number);
-            let member = categorical(&mut rng, &marginals.weights);
-            let field = union.factors[member].draw(&mut rng).into_iter().zip(&union.sites);
-            field
-                .map(|(gap, &site)| {
-                    marginals.means[member][site] + gap + union.noise(member, site).sqrt() * standard_normal(&mut rng)
-                })
-                .collect()
-        };
-        let readings: Vec<Vec<f64>> = (0..self.simulations).into_par_iter().map(simulate).collect();
-
-        let (done, total, mut samples) = (AtomicUsize::new(0), sets.len() * self.simulations, Vec::new());
-        for set in sets {
-            let conditioned = Conditioned::new(&union, set.as_ref())?;
+        let (union, sets) = Union::covering(&problem.frame, &problem.noise, sets)?;
+        let readings = union.simulate(simulations, seed);
+        let (done, total, mut samples) = (AtomicUsize::new(0), sets.len() * simulations, Vec::new());
+        for positions in sets {
+            let conditioned = Conditioned::new(&problem, &union, positions)?;
             let calls = Calls::new(&problem, &conditioned);
             let gains = in_order(readings.par_chunks(BLOCK).map_init(Default::default, |scratch, block| {
-                self.report(done.fetch_add(block.len(), Relaxed) + block.len(), total)?;
+                report(progress, done.fetch_add(block.len(), Relaxed) + block.len(), total)?;
                 Ok(calls.gains(block, scratch))
             }))?;
             samples.push(gains.concat());

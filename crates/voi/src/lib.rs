@@ -16,26 +16,34 @@
 //! let plan = problem.choose(2)?;
 //! assert_eq!(plan.sites(), [0, 1]);
 //!
-//! let worth = problem.joint_value(plan.sites())?;
+//! let worth = plan.worth();
 //! assert!((worth.value - problem.site_values()?.iter().sum::<f64>()).abs() < 4.0 * worth.simulation_error);
 //! # Ok::<(), wherenext_voi::Error>(())
 //! ```
 //!
 //! | To | Use |
 //! |---|---|
-//! | state the decision | [`Threshold`], [`Loss`] |
+//! | state a decision about a line | [`Threshold`], [`Loss`] |
+//! | state one with several actions, or a loss of your own | [`Decision`], [`Action`] |
 //! | see today's calls and what is at risk | [`Outlook`] |
 //! | value one reading at each candidate | [`Placement::site_values`] |
 //! | see why a site has its value, or check it | [`Placement::reading_strip`], [`Placement::brute_force`] |
-//! | choose several sites | [`Placement::choose`], [`Placement::search`] |
+//! | choose several sites | [`Placement::choose`] |
+//! | do so with costs, sensors, spacing, or required and pending sites | [`Placement::recommend`], [`Terms`] |
+//! | serve several fields with one plan | [`Placement::recommend_across`] |
+//! | plan again once some readings are in | [`Observed`] |
+//! | repeat a published greedy search | [`Placement::search`], [`Shortcuts`] |
 //! | value sets, and compare them | [`Placement::joint_value`], [`Placement::joint_values`] |
 //! | report the sites that several plans agree on | [`Band`] |
 //! | choose each reading as the last comes in, on the road | [`survey`] |
-//! | maximise a set function of your own | [`greedy`] |
+//! | reduce uncertainty with no decision in view | [`VarianceReduction`], [`Entropy`], [`MutualInformation`] |
+//! | maximise a set function of your own | [`greedy`], [`greedy_within_budget`], [`SetFunction`] |
+//! | value a study from a table of draws, with no map | [`table`] |
 //!
 //! The field is anything that implements [`FieldEnsemble`]. Work runs on the current rayon pool, and
 //! gives the same bits on any number of threads.
 
+mod actions;
 mod band;
 mod brute_force;
 mod error;
@@ -47,30 +55,38 @@ mod joint;
 mod moving_means;
 mod network;
 mod noise;
+mod objectives;
+mod observed;
 mod outlook;
 mod placement;
 mod plan;
 mod pooled;
 mod reading;
+mod recommend;
 mod search;
 mod shortcuts;
 mod site_value;
 mod strip;
 pub mod survey;
+pub mod table;
 mod threshold;
 mod uncertainty;
 mod update;
 mod worth;
 
+pub use actions::{Action, Decision};
 pub use band::{Band, overlap};
 pub use brute_force::BruteForce;
 pub use error::Error;
 pub use gaussian::GaussianField;
-pub use greedy::{Objective, Rescoring, greedy};
+pub use greedy::{Objective, Rescoring, greedy, greedy_within_budget};
 pub use noise::Noise;
+pub use objectives::{Entropy, MutualInformation, SetFunction, VarianceReduction};
+pub use observed::Observed;
 pub use outlook::Outlook;
 pub use placement::Placement;
 pub use plan::{Audit, Plan, Stop};
+pub use recommend::{Across, Recommendation, Sensor, Terms};
 pub use search::Search;
 pub use shortcuts::Shortcuts;
 pub use strip::ReadingStrip;

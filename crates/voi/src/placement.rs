@@ -24,7 +24,7 @@ pub struct Placement<'a> {
     pub(crate) memory_budget: usize,
     outlook: Arc<Outlook>,
     candidates: Vec<usize>,
-    progress: Option<ProgressCallback<'a>>,
+    pub(crate) progress: Option<ProgressCallback<'a>>,
 }
 
 impl std::fmt::Debug for Placement<'_> {
@@ -113,6 +113,12 @@ impl<'a> Placement<'a> {
     /// What is known before any new reading.
     pub fn outlook(&self) -> &Outlook {
         &self.outlook
+    }
+
+    /// The expected value of perfect information: today's expected loss, all of which knowing the
+    /// truth would avoid. Under a Bayes rule no readings are worth more.
+    pub fn evpi(&self) -> f64 {
+        self.outlook.total_risk()
     }
 
     /// The candidates, in the order that [`site_values`](Self::site_values) follows.

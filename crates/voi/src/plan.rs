@@ -9,6 +9,7 @@ pub struct Plan {
     pub(crate) gains: Vec<f64>,
     pub(crate) stop: Stop,
     pub(crate) audit: Option<Audit>,
+    pub(crate) guarantee: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -17,16 +18,18 @@ struct Unchecked {
     gains: Vec<f64>,
     stop: Stop,
     audit: Option<Audit>,
+    guarantee: Option<f64>,
 }
 
 impl TryFrom<Unchecked> for Plan {
     type Error = InvalidInput;
 
-    fn try_from(Unchecked { sites, gains, stop, audit }: Unchecked) -> Result<Self, InvalidInput> {
+    fn try_from(Unchecked { sites, gains, stop, audit, guarantee }: Unchecked) -> Result<Self, InvalidInput> {
         check::distinct("sites", &sites)?;
         check::length("gains", gains.len(), sites.len())?;
         check::FINITE.all("gains", &gains)?;
-        Ok(Self { sites, gains, stop, audit })
+        check::FRACTION.all("guarantee", guarantee.as_slice())?;
+        Ok(Self { sites, gains, stop, audit, guarantee })
     }
 }
 
@@ -43,6 +46,12 @@ pub enum Stop {
     NothingUndecided,
     /// No remaining candidate gains anything.
     NothingToGain,
+    /// What is left of the budget buys no candidate.
+    BudgetSpent,
+    /// No remaining candidate gains as much as it costs.
+    NotWorthTheCost,
+    /// It reached [`Terms::MOST_SITES`](crate::Terms::MOST_SITES).
+    TooManySites,
     /// The progress callback cancelled it.
     Cancelled,
 }
@@ -54,6 +63,9 @@ impl std::fmt::Display for Stop {
             Self::NoCandidatesLeft => "every candidate has been picked",
             Self::NothingUndecided => "no place that matters is near the line, so no reading could change a call",
             Self::NothingToGain => "no reading at a remaining candidate is expected to improve a call",
+            Self::BudgetSpent => "what is left of the budget buys no candidate",
+            Self::NotWorthTheCost => "no further site would pay for itself",
+            Self::TooManySites => "the plan has as many sites as this search can handle",
             Self::Cancelled => "the search was cancelled",
         })
     }
@@ -72,7 +84,7 @@ pub struct Audit {
 
 impl Plan {
     pub(crate) fn empty(stop: Stop) -> Self {
-        Self { sites: Vec::new(), gains: Vec::new(), stop, audit: None }
+        Self { sites: Vec::new(), gains: Vec::new(), stop, audit: None, guarantee: None }
     }
 
     /// The sites, in the order picked. That is not an order of merit: each depends on those before it.
@@ -89,6 +101,16 @@ impl Plan {
     /// Why the search ended.
     pub fn stop(&self) -> Stop {
         self.stop
+    }
+
+    /// The share of the best possible value that the plan is proved to reach, if any proof applies.
+    ///
+    /// One does only for an objective that is [monotone and submodular](crate::Objective::is_submodular),
+    /// which the value of information is not. It is 1 − 1/e for a count (Nemhauser, Wolsey and Fisher
+    /// 1978), and half that for a budget (Khuller, Moss and Naor 1999). For a stochastic search it
+    /// is less by the shortfall, and holds only on average.
+    pub fn guarantee(&self) -> Option<f64> {
+        self.guarantee
     }
 
     /// The last round's audit, if one was asked for and that round was reached.

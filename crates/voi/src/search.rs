@@ -57,14 +57,10 @@ impl<O: Objective> Objective for Watched<'_, O> {
 }
 
 impl Placement<'_> {
-    /// Picks up to `count` sites, by a moving-means search that scores every candidate each round.
+    /// Picks up to `count` sites one at a time, by the search and the rescoring that you name. It is
+    /// quicker than [`choose`](Self::choose), and never goes back on a pick.
     ///
     /// The plan is shorter if candidates or value run out, and [`Plan::stop`] says which.
-    pub fn choose(&self, count: usize) -> Result<Plan, Error> {
-        self.search(count, Search::default(), Rescoring::default())
-    }
-
-    /// Like [`choose`](Self::choose), by the search and the rescoring that you name.
     pub fn search(&self, count: usize, search: Search, rescoring: Rescoring) -> Result<Plan, Error> {
         let (marginals, rule) = (&self.frame.marginals, self.threshold.rule());
         let margin = self.shortcuts.margin.unwrap_or(rule.negligible());

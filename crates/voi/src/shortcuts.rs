@@ -3,7 +3,7 @@ use wherenext_traits::{InvalidInput, check};
 
 /// Approximations that published analyses use, for reproducing them. None is on by default.
 ///
-/// They apply to single-site values and searches, never to joint values. They leave the best sites
+/// They apply to single-site values and greedy searches, never to joint values. They leave the best sites
 /// about right, but can put a lesser site's value out by as much as itself, and they are not needed
 /// for speed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -16,11 +16,34 @@ pub struct Shortcuts {
     reach: Option<Reach>,
 }
 
+/// Every place's coordinates, and a distance.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Reach {
+pub(crate) struct Reach {
     radius: f64,
     dimension: usize,
     coordinates: Vec<f64>,
+}
+
+impl Reach {
+    pub fn new<const D: usize>(radius: f64, points: &[[f64; D]]) -> Self {
+        Self { radius, dimension: D, coordinates: points.as_flattened().to_vec() }
+    }
+
+    pub fn check(&self, places: usize) -> Result<(), InvalidInput> {
+        check::POSITIVE.one("the distance", self.radius)?;
+        check::length(
+            "points",
+            self.coordinates.len() / check::count("dimension", self.dimension, 1..=usize::MAX)?,
+            places,
+        )?;
+        check::FINITE.rows("points", &self.coordinates, self.dimension)
+    }
+
+    /// Whether two places are less than the distance apart.
+    pub fn joins(&self, one: usize, other: usize) -> bool {
+        let [from, to] = [one, other].map(|index| &self.coordinates[index * self.dimension..][..self.dimension]);
+        from.iter().zip(to).map(|(a, b)| (a - b) * (a - b)).sum::<f64>() < self.radius * self.radius
+    }
 }
 
 impl Shortcuts {
@@ -47,7 +70,7 @@ impl Shortcuts {
 
     /// Ignores a reading's effect on places `radius` or more away. `points` has every place.
     pub fn within<const D: usize>(self, radius: f64, points: &[[f64; D]]) -> Self {
-        Self { reach: Some(Reach { radius, dimension: D, coordinates: points.as_flattened().to_vec() }), ..self }
+        Self { reach: Some(Reach::new(radius, points)), ..self }
     }
 
     /// In a moving-means search, averages what a reading explains within every `stride`-th member,
@@ -66,16 +89,10 @@ impl Shortcuts {
         }
         check::Requirement::new("above 0 and below 0.5", |margin| margin > 0.0 && margin < 0.5)
             .all("margin", self.margin.as_slice())?;
-        let Some(Reach { radius, dimension, coordinates }) = &self.reach else { return Ok(()) };
-        check::POSITIVE.one("radius", *radius)?;
-        check::length("points", coordinates.len() / check::count("dimension", *dimension, 1..=usize::MAX)?, places)?;
-        check::FINITE.rows("points", coordinates, *dimension)
+        self.reach.iter().try_for_each(|reach| reach.check(places))
     }
 
     pub(crate) fn reaches(&self, site: usize, place: usize) -> bool {
-        self.reach.as_ref().is_none_or(|Reach { radius, dimension, coordinates }| {
-            let [from, to] = [site, place].map(|index| &coordinates[index * dimension..][..*dimension]);
-            from.iter().zip(to).map(|(a, b)| (a - b) * (a - b)).sum::<f64>() < radius * radius
-        })
+        self.reach.as_ref().is_none_or(|reach| reach.joins(site, place))
     }
 }

@@ -66,7 +66,7 @@ fn moving_means_gains_add_up_to_the_joint_value_of_one_gaussian() {
             .unwrap()
             .simulations(50_000)
             .unwrap();
-        let plan = problem.choose(5).unwrap();
+        let plan = problem.search(5, Search::MovingMeans, Rescoring::All).unwrap();
         assert!(problem.joint_value(plan.sites()).unwrap().estimate().agrees_with(plan.gains().iter().sum(), 4.0));
     }
 }
@@ -177,8 +177,11 @@ fn cancelling_keeps_the_picks_so_far() {
         if progress.done >= 2 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let watched = problem(&field).on_progress(&stop_at_two);
-    let plan = watched.choose(5).unwrap();
-    assert_eq!((plan.sites(), plan.stop()), (problem(&field).choose(2).unwrap().sites(), Stop::Cancelled));
+    let [plan, two] = [(&watched, 5), (&problem(&field), 2)]
+        .map(|(problem, count)| problem.search(count, Search::MovingMeans, Rescoring::All).unwrap());
+    assert_eq!((plan.sites(), plan.stop()), (two.sites(), Stop::Cancelled));
+    let early = watched.choose(5).unwrap();
+    assert_eq!((early.sites().len(), early.stop()), (5, Stop::Cancelled));
     assert_eq!(watched.joint_value(&[1]), Err(Error::Cancelled));
     assert_eq!(serde_json::from_str::<Plan>(&serde_json::to_string(&plan).unwrap()).unwrap(), plan);
 }
@@ -191,7 +194,12 @@ fn neither_threads_nor_memory_change_a_bit() {
             let problem = problem(&field).memory_budget(bytes);
             let plans = [Search::FixedMeans, Search::MovingMeans]
                 .map(|search| problem.search(4, search, Rescoring::All).unwrap());
-            (problem.joint_value(plans[1].sites()).unwrap(), problem.brute_force(3).unwrap(), plans)
+            (
+                problem.joint_value(plans[1].sites()).unwrap(),
+                problem.brute_force(3).unwrap(),
+                plans,
+                problem.choose(3).unwrap(),
+            )
         })
     });
     assert_eq!(one, other);

@@ -1,0 +1,220 @@
+//! A decision with any number of actions, and losses of your own.
+
+mod action;
+
+use rayon::prelude::*;
+use wherenext_numerics::normal;
+use wherenext_numerics::slice::{dot, softmax};
+use wherenext_traits::{FieldEnsemble, ProgressCallback, check};
+
+pub use self::action::Action;
+use self::action::Menu;
+use crate::frame::Frame;
+use crate::joint::{Pick, Union};
+use crate::recommend::{Valuation, recommend};
+use crate::{Across, Error, JointValues, Noise, Placement, Recommendation, Terms, Threshold, Worth};
+
+/// Where to measure, when each place calls for one of several [`Action`]s. It is to those what a
+/// [`Placement`] is to a line, which is the faster of the two where it fits.
+///
+/// ```
+/// use wherenext_voi::{Action, Decision, GaussianField};
+///
+/// // Soil that is clean, tainted above 10, or toxic above 20. Each plot is left, capped or dug out.
+/// let lines = [10.0, 20.0];
+/// let leave = Action::steps(&lines, &[0.0, 5.0, 40.0])?;
+/// let cap = Action::steps(&lines, &[2.0, 2.0, 15.0])?;
+/// let dig = Action::linear(8.0, 0.0)?;
+///
+/// let soil = GaussianField::new(&[2.0, 12.0, 19.0, 35.0], |a, b| if a == b { 9.0 } else { 0.0 })?;
+/// let decision = Decision::new(&soil, &[leave, cap, dig], 1.0)?;
+/// assert_eq!(decision.best_actions(), [0, 1, 1, 2]);
+/// assert_eq!(decision.choose(1)?.sites(), [2]);
+/// # Ok::<(), wherenext_voi::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Decision<'a> {
+    /// Holds the field, the weights and the settings. Its line means nothing.
+    problem: Placement<'a>,
+    menu: Menu,
+    best: Vec<usize>,
+    /// At each place, unweighted: the expected loss of its best action, and of knowing the truth.
+    losses: Vec<f64>,
+    unavoidable: Vec<f64>,
+}
+
+/// For each of `count` places, the first action with the least of `losses`, which has a row for each action.
+fn least(losses: &[f64], count: usize) -> Vec<usize> {
+    let best = |place: usize| {
+        (1..losses.len() / count).fold(0, |best, action| {
+            if losses[action * count + place] < losses[best * count + place] { action } else { best }
+        })
+    };
+    (0..count).map(best).collect()
+}
+
+/// What the best action at each place saves over the `usual` one.
+fn savings<'a>(losses: &'a [f64], usual: &'a [usize]) -> impl Iterator<Item = f64> + 'a {
+    let at = |place: usize| losses[place..].iter().step_by(usual.len());
+    usual.iter().enumerate().map(move |(place, action)| {
+        losses[action * usual.len() + place] - at(place).copied().fold(f64::INFINITY, f64::min)
+    })
+}
+
+impl<'a> Decision<'a> {
+    /// The choice among up to 100 `actions` at every place of `field`. `noise` is a new reading's variance.
+    pub fn new(field: &'a dyn FieldEnsemble, actions: &[Action], noise: impl Into<Noise>) -> Result<Self, Error> {
+        check::count("the number of actions", actions.len(), 1..=100)?;
+        let (problem, menu) = (Placement::new(field, Threshold::above(0.0), noise)?, Menu::of(actions));
+        let (marginals, places) = (&problem.frame.marginals, field.places());
+        let [losses, unavoidable] = [&menu, &Menu::of(&[Action::lower_envelope(actions)])].map(|menu| {
+            let mut totals = vec![0.0; menu.actions() * places];
+            for (member, &weight) in marginals.weights.iter().enumerate() {
+                let sds: Vec<f64> = marginals.variances[member].iter().map(|variance| variance.sqrt()).collect();
+                menu.add_expected(weight, &marginals.means[member], &sds, &mut totals);
+            }
+            totals
+        });
+        check::FINITE.all("the expected losses", &[&losses[..], &unavoidable].concat())?;
+        let best = least(&losses, places);
+        let losses = best.iter().enumerate().map(|(place, action)| losses[action * places + place]).collect();
+        Ok(Self { problem, menu, best, losses, unavoidable })
+    }
+
+    /// Multiplies each place's loss by a weight, such as its population.
+    pub fn weights(self, weights: &[f64]) -> Result<Self, Error> {
+        Ok(Self { problem: self.problem.threshold(Threshold::above(0.0).weights(weights))?, ..self })
+    }
+
+    /// As [`Placement::candidates`].
+    pub fn candidates(self, places: &[usize]) -> Result<Self, Error> {
+        Ok(Self { problem: self.problem.candidates(places)?, ..self })
+    }
+
+    /// As [`Placement::simulations`].
+    pub fn simulations(self, count: usize) -> Result<Self, Error> {
+        Ok(Self { problem: self.problem.simulations(count)?, ..self })
+    }
+
+    /// As [`Placement::seed`].
+    pub fn seed(self, seed: u64) -> Self {
+        Self { problem: self.problem.seed(seed), ..self }
+    }
+
+    /// Reports a search's progress to `callback`, which can cancel it.
+    pub fn on_progress(self, callback: ProgressCallback<'a>) -> Self {
+        Self { problem: self.problem.on_progress(callback), ..self }
+    }
+
+    /// The best action at each place, on what is known now.
+    pub fn best_actions(&self) -> &[usize] {
+        &self.best
+    }
+
+    /// The expected loss of those actions, over all places.
+    pub fn expected_loss(&self) -> f64 {
+        self.losses.iter().enumerate().map(|(place, loss)| loss * self.problem.threshold.weight(place)).sum()
+    }
+
+    /// The value of perfect information, which no readings can exceed.
+    pub fn evpi(&self) -> f64 {
+        self.stakes().iter().sum()
+    }
+
+    /// What readings at all of `sites` are worth together.
+    pub fn joint_value(&self, sites: &[usize]) -> Result<Worth, Error> {
+        Ok(self.joint_values(&[sites])?.values()[0])
+    }
+
+    /// The joint value of each of `sets`, on common readings. They carry no error from the draws.
+    pub fn joint_values(&self, sets: &[impl AsRef<[usize]>]) -> Result<JointValues, Error> {
+        self.simulate(&self.problem.checked_picks(sets)?, self.problem.simulations, self.problem.simulation_seed())
+    }
+
+    /// As [`Placement::choose`].
+    pub fn choose(&self, count: usize) -> Result<Recommendation, Error> {
+        self.recommend(&Terms::new().count(count))
+    }
+
+    /// As [`Placement::recommend`].
+    pub fn recommend(&self, terms: &Terms) -> Result<Recommendation, Error> {
+        self.recommend_across(&[], Across::Average, terms)
+    }
+
+    /// As [`Placement::recommend_across`].
+    pub fn recommend_across(
+        &self,
+        others: &[&Decision<'_>],
+        across: Across,
+        terms: &Terms,
+    ) -> Result<Recommendation, Error> {
+        let valuations: Vec<&dyn Valuation> =
+            [self as &dyn Valuation].into_iter().chain(others.iter().map(|&other| other as _)).collect();
+        recommend(&valuations, across, terms)
+    }
+}
+
+impl Valuation for Decision<'_> {
+    fn problem(&self) -> &Placement<'_> {
+        &self.problem
+    }
+
+    fn stakes(&self) -> Vec<f64> {
+        let avoidable = |(now, least): (&f64, &f64)| if now - least > 1e-13 * now.abs() { now - least } else { 0.0 };
+        self.losses
+            .iter()
+            .zip(&self.unavoidable)
+            .map(avoidable)
+            .enumerate()
+            .map(|(place, loss)| loss * self.problem.threshold.weight(place))
+            .collect()
+    }
+
+    fn values_if_explained(&self, places: &[usize], share: f64) -> Vec<f64> {
+        // The integrand has kinks, at which even steps do better than a Gauss rule.
+        const STEP: f64 = 0.125;
+        let (marginals, shifts): (_, Vec<f64>) =
+            (&self.problem.frame.marginals, (-44..=44).map(|step| STEP * f64::from(step)).collect());
+        let masses: Vec<f64> = shifts.iter().map(|&shift| STEP * normal::density(shift)).collect();
+        let value = |&place: &usize| {
+            let (mean, sd) = (marginals.pooled_means[place], marginals.pooled_variances[place].sqrt());
+            let means: Vec<f64> = shifts.iter().map(|shift| mean + sd * share.sqrt() * shift).collect();
+            let mut losses = vec![0.0; self.menu.actions() * means.len()];
+            self.menu.add_expected(1.0, &means, &vec![sd * (1.0 - share).max(0.0).sqrt(); means.len()], &mut losses);
+            self.problem.threshold.weight(place)
+                * dot(&savings(&losses, &vec![self.best[place]; means.len()]).collect::<Vec<_>>(), &masses)
+        };
+        places.iter().map(value).collect()
+    }
+
+    fn simulate(&self, sets: &[Vec<Pick>], simulations: usize, seed: u64) -> Result<JointValues, Error> {
+        let (marginals, stakes) = (&self.problem.frame.marginals, self.stakes());
+        let floor = 1e-9 * stakes.iter().copied().fold(0.0, f64::max);
+        let areas: Vec<usize> = (0..stakes.len()).filter(|&place| stakes[place] > floor).collect();
+        let (usual, weights): (Vec<usize>, Vec<f64>) =
+            areas.iter().map(|&place| (self.best[place], self.problem.threshold.weight(place))).unzip();
+        let frame = Frame::new(self.problem.frame.field, marginals.clone(), &self.problem.threshold, areas);
+        let (union, sets) = Union::covering(&frame, &self.problem.noise, sets)?;
+        let (readings, mut samples) = (union.simulate(simulations, seed), Vec::new());
+        for positions in &sets {
+            let members = union.solve_all(positions)?;
+            let gain = |readings: &Vec<f64>| {
+                let (mut posterior, shifts): (Vec<f64>, Vec<_>) =
+                    members.iter().map(|member| member.take(positions.iter().map(|&at| readings[at]))).unzip();
+                softmax(&mut posterior);
+                let mut losses = vec![0.0; self.menu.actions() * usual.len()];
+                for member in (0..members.len()).filter(|&member| posterior[member] > 1e-12) {
+                    let after = |(at, &place): (usize, &usize)| {
+                        let (mean, sd) = (marginals.means[member][place], marginals.variances[member][place].sqrt());
+                        (mean + sd * shifts[member][at], sd * (1.0 - members[member].explained[at]).max(0.0).sqrt())
+                    };
+                    let (means, sds): (Vec<f64>, Vec<f64>) = frame.areas.iter().enumerate().map(after).unzip();
+                    self.menu.add_expected(posterior[member], &means, &sds, &mut losses);
+                }
+                dot(&savings(&losses, &usual).collect::<Vec<_>>(), &weights)
+            };
+            samples.push(readings.par_iter().map(gain).collect());
+        }
+        Ok(JointValues { groups: 0, samples })
+    }
+}

@@ -1,0 +1,154 @@
+//! What any readings at some sites would do to each member, whatever the decision.
+
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
+use wherenext_numerics::linalg::{Cholesky, product};
+use wherenext_numerics::stream::{categorical, standard_normal, stream};
+use wherenext_traits::check;
+
+use crate::error::in_order;
+use crate::frame::Frame;
+use crate::network::RESOLUTION;
+use crate::{Error, Sensor};
+
+/// A reading that might be taken.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Pick {
+    pub site: usize,
+    pub sensor: Sensor,
+}
+
+impl Pick {
+    pub fn plain(sites: &[usize]) -> Vec<Self> {
+        sites.iter().map(|&site| Self { site, sensor: Sensor::default() }).collect()
+    }
+}
+
+/// The covariances of every reading that any of some sets takes.
+pub(crate) struct Union<'a> {
+    frame: &'a Frame<'a>,
+    noise: &'a [f64],
+    picks: Vec<Pick>,
+    /// For each member, the factor of the field's covariance at the sites.
+    factors: Vec<Cholesky>,
+    /// For each member and site, its covariance with each area, over that area's standard deviation.
+    with_areas: Vec<Vec<f64>>,
+}
+
+/// One member, prepared to take one set's readings.
+pub(crate) struct Solved {
+    pub means: Vec<f64>,
+    /// Whitens the readings' gaps from `means`.
+    pub inverse_factor: Mat<f64>,
+    /// The log of the member's weight over the volume of its readings' covariance.
+    pub log_height: f64,
+    /// For each area, how many of its standard deviations each whitened surprise moves it.
+    pub loadings: Mat<f64>,
+    /// The share of each area's variance that the readings explain.
+    pub explained: Vec<f64>,
+}
+
+impl<'a> Union<'a> {
+    pub fn new(frame: &'a Frame<'a>, noise: &'a [f64], picks: Vec<Pick>) -> Result<Self, Error> {
+        let sites: Vec<usize> = picks.iter().map(|pick| pick.site).collect();
+        check::count("the number of sites", sites.len(), 0..=crate::Placement::MOST_SITES)?;
+        let size = frame.marginals.members() * sites.len() * (sites.len() + frame.areas.len());
+        check::count("members × sites × undecided places", size, 0..=1 << 31)?;
+        let members = in_order((0..frame.marginals.members()).into_par_iter().map(|member| {
+            let mut block = Vec::new();
+            frame.covariances(member, &sites, &frame.areas, &mut block)?;
+            for row in block.chunks_mut(frame.areas.len().max(1)) {
+                row.iter_mut().zip(&frame.inverse_sds[member]).for_each(|(value, inverse_sd)| *value *= inverse_sd);
+            }
+            Ok((frame.factor(member, &sites)?, block))
+        }))?;
+        let (factors, with_areas) = members.into_iter().unzip();
+        Ok(Self { frame, noise, picks, factors, with_areas })
+    }
+
+    /// The union of `sets`, and each set as positions in it.
+    pub fn covering(
+        frame: &'a Frame<'a>,
+        noise: &'a [f64],
+        sets: &[Vec<Pick>],
+    ) -> Result<(Self, Vec<Vec<usize>>), Error> {
+        let (mut picks, mut known) = (Vec::new(), std::collections::HashMap::new());
+        let mut position = |pick: &Pick| {
+            *known
+                .entry((pick.site, [pick.sensor.variance(0.0), pick.sensor.variance(1.0)].map(f64::to_bits)))
+                .or_insert_with(|| {
+                    picks.push(*pick);
+                    picks.len() - 1
+                })
+        };
+        let positions = sets.iter().map(|set| set.iter().map(&mut position).collect()).collect();
+        Ok((Self::new(frame, noise, picks)?, positions))
+    }
+
+    fn noise(&self, member: usize, pick: Pick) -> f64 {
+        pick.sensor
+            .variance(self.noise[member])
+            .max(RESOLUTION * self.frame.marginals.pooled_variances[pick.site])
+            .max(1e-200)
+    }
+
+    /// Draws every reading, `count` times over.
+    pub fn simulate(&self, count: usize, seed: u64) -> Vec<Vec<f64>> {
+        let marginals = &self.frame.marginals;
+        let simulate = |number| {
+            let mut rng = stream(seed, number);
+            let member = categorical(&mut rng, &marginals.weights);
+            let field = self.factors[member].draw(&mut rng).into_iter().zip(&self.picks);
+            field
+                .map(|(gap, &pick)| {
+                    marginals.means[member][pick.site]
+                        + gap
+                        + self.noise(member, pick).sqrt() * standard_normal(&mut rng)
+                })
+                .collect()
+        };
+        (0..count).into_par_iter().map(simulate).collect()
+    }
+
+    /// Prepares a member for the readings at these `positions`.
+    pub fn solve(&self, member: usize, positions: &[usize]) -> Result<Solved, Error> {
+        let (marginals, count, size) = (&self.frame.marginals, self.frame.areas.len(), positions.len());
+        let root = Mat::from_fn(size, self.picks.len(), |i, j| self.factors[member].lower()[(positions[i], j)]);
+        let mut covariance = product(root.as_ref(), root.transpose());
+        (0..size).for_each(|i| covariance[(i, i)] += self.noise(member, self.picks[positions[i]]));
+        let factor = Cholesky::of(covariance.as_ref())
+            .map_err(|failure| Error::not_definite(member, self.picks[positions[failure.pivot]].site))?;
+        let mut inverse_factor = Mat::zeros(size, size);
+        factor.invert_factor(inverse_factor.as_mut());
+        let rows =
+            positions.iter().map(|&at| &self.with_areas[member][at * count..][..count]).collect::<Vec<_>>().concat();
+        let loadings = product(MatRef::from_column_major_slice(&rows, count, size), inverse_factor.transpose());
+        let mut explained = vec![0.0; count];
+        (0..size).for_each(|k| {
+            explained.iter_mut().zip(loadings.col_as_slice(k)).for_each(|(sum, loading)| *sum += loading * loading)
+        });
+        Ok(Solved {
+            means: positions.iter().map(|&at| marginals.means[member][self.picks[at].site]).collect(),
+            log_height: marginals.weights[member].ln() - 0.5 * factor.log_determinant(),
+            inverse_factor,
+            loadings,
+            explained,
+        })
+    }
+
+    pub fn solve_all(&self, positions: &[usize]) -> Result<Vec<Solved>, Error> {
+        in_order((0..self.factors.len()).into_par_iter().map(|member| self.solve(member, positions)))
+    }
+}
+
+impl Solved {
+    /// The log of the member's unnormalised weight after `readings`, and how many standard deviations they move each area.
+    pub fn take(&self, readings: impl Iterator<Item = f64>) -> (f64, Vec<f64>) {
+        use wherenext_numerics::linalg::{column, column_mut, multiply};
+        let gaps: Vec<f64> = readings.zip(&self.means).map(|(reading, mean)| reading - mean).collect();
+        let (mut surprises, mut shifts) = (gaps.clone(), vec![0.0; self.explained.len()]);
+        multiply(column_mut(&mut surprises), self.inverse_factor.as_ref(), column(&gaps));
+        multiply(column_mut(&mut shifts), self.loadings.as_ref(), column(&surprises));
+        (self.log_height - 0.5 * wherenext_numerics::slice::dot(&surprises, &surprises), shifts)
+    }
+}
