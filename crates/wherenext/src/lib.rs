@@ -7,9 +7,10 @@
 //! | `model` | writing a Bayesian model once |
 //! | `mcmc` | sampling it, and knowing whether to trust the draws |
 //! | `gp_core` | Gaussian processes over places |
-//! | `voi` | what a measurement is worth, and choosing several |
+//! | `voi` | what a measurement is worth, choosing several, and adaptive surveys |
 //! | `survey_models` | estimating small areas from noisy surveys |
-//! | `geo` | projections and distances |
+//! | `geo` | projections, grids, roads and outlines |
+//! | `plot` | maps and charts of uncertainty |
 //! | [`traits`], [`numerics`] | what those share |
 //!
 //! # From readings to a plan
@@ -41,9 +42,9 @@
 //!
 //! let problem = Placement::new(&field, Threshold::above(10.0), noise)?;
 //! let plan = problem.choose(3)?;
-//! let worth = problem.joint_value(plan.sites())?;
+//! let worth = plan.worth();
 //! println!("sample plots {:?}, to put {worth:.2} of them right", plan.sites());
-//! assert!(worth.value > 0.0 && worth.value < problem.outlook().total_risk());
+//! assert!(worth.value > 0.0 && worth.value < plan.ceiling());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -56,6 +57,8 @@ pub use wherenext_mcmc as mcmc;
 #[cfg(feature = "model")]
 pub use wherenext_model as model;
 pub use wherenext_numerics as numerics;
+#[cfg(feature = "plot")]
+pub use wherenext_plot as plot;
 #[cfg(feature = "survey-models")]
 pub use wherenext_survey_models as survey_models;
 pub use wherenext_traits as traits;
