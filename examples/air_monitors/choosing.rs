@@ -11,10 +11,12 @@ use crate::fitting::CountyField;
 use crate::options::Stages;
 use crate::study::{Study, people};
 
-/// The two searches on the main field.
+/// The searches on the main field.
 pub struct Plans {
     pub fixed: Plan,
     pub moving: Plan,
+    /// The default search's counties, in a full run.
+    pub recommended: Vec<usize>,
 }
 
 /// Fixed-means lists from disjoint parts of the draws.
@@ -119,14 +121,16 @@ pub fn search(
         "fixed_means": record(study, &fixed, &sizes, of_fixed),
         "moving_means": record(study, &moving, &few_sizes, of_moving),
     });
+    let mut recommended = Vec::new();
     if study.options.stages == Stages::All && !moving.sites().is_empty() {
-        searches["recommended"] = console.stage("recommended plan", || recommend(study, problem, &moving, results))?;
+        (recommended, searches["recommended"]) =
+            console.stage("recommended plan", || recommend(study, problem, &moving, results))?;
     }
     results.files.json("searches.json", &searches)?;
     let (Some(&fixed_worth), Some(&moving_worth)) = (of_fixed.last(), of_moving.last()) else {
         let (empty, name) = if moving.sites().is_empty() { (&moving, "plan") } else { (&fixed, "fixed-means plan") };
         console.say(format!("\nThe {name} is empty: {}.", empty.stop()));
-        return Ok(Plans { fixed, moving });
+        return Ok(Plans { fixed, moving, recommended });
     };
 
     let advantage = overall.difference(sets.len() - 1, sizes.len() - 1)?;
@@ -157,28 +161,50 @@ pub fn search(
         "with_a_fifth_more_noise": console.stage("joint value", || Ok(noisier.joint_value(fixed.sites())?))?,
     });
     results.section("sets", section);
-    Ok(Plans { fixed, moving })
+    Ok(Plans { fixed, moving, recommended })
 }
 
 /// The library's default search, and how far it is ahead of the study's best on fresh simulations.
-fn recommend(study: &Study, problem: &Placement<'_>, moving: &Plan, results: &mut Results) -> Result<Value> {
-    let problem = problem.clone().simulations(6000)?;
-    let plan = problem.choose(study.options.monitors)?;
+fn recommend(
+    study: &Study,
+    problem: &Placement<'_>,
+    moving: &Plan,
+    results: &mut Results,
+) -> Result<(Vec<usize>, Value)> {
+    let (plan, problem) = (problem.choose(study.options.monitors)?, problem.clone().simulations(20_000)?);
     let sizes = sizes_up_to(&[5], plan.sites());
     let sets: Vec<&[usize]> =
         [moving.sites()].into_iter().chain(sizes.iter().map(|&size| first(plan.sites(), size))).collect();
     let joint = problem.joint_values(&sets)?;
     let (values, lead) = (joint.values(), joint.difference(sizes.len(), 0)?);
     study.console.say(format!(
-        "\nThe recommended plan is {}.\nIt is worth {}, of the {} that perfect information would be. That is {:.1}% more than the study's best search finds.",
+        "\nThe recommended plan is {}.\nIt is worth {}, of the {} that perfect information would be. Its lead over the study's best search is {:.1}%, with a simulation error of {:.1}.",
         study.region.names(plan.sites()).join(", "),
         in_words(values[sizes.len()]),
         people(plan.ceiling()),
         100.0 * lead.value / values[0].value.max(1.0),
+        100.0 * lead.simulation_error / values[0].value.max(1.0),
     ));
-    let section = json!({ "list": listing(study, plan.sites(), moving), "ahead_of_moving_means": lead, "moving_means": values[0], "ceiling": plan.ceiling() });
+    let section = json!({ "list": listing(study, plan.sites(), moving), "worth": values[sizes.len()], "ahead_of_moving_means": lead, "moving_means": values[0], "ceiling": plan.ceiling() });
     results.section("recommended", section);
-    Ok(record(study, plan.plan(), &sizes, &values[1..]))
+    let listed = study.region.listed();
+    let row = |(at, (&county, &gain)): (usize, (&usize, &f64))| {
+        let (listed, p_above) = (&listed[county], problem.outlook().probabilities[county]);
+        (
+            vec![
+                (at + 1).into(),
+                listed.fips.as_str().into(),
+                listed.name.as_str().into(),
+                study.people[county].into(),
+                p_above.into(),
+                gain.into(),
+            ],
+            listed.geometry(),
+        )
+    };
+    let rows = plan.sites().iter().zip(plan.plan().gains()).enumerate().map(row).collect();
+    results.files.places("plan", &["order", "fips", "county", "people", "p_above", "gain"], rows)?;
+    Ok((plan.sites().to_vec(), record(study, plan.plan(), &sizes, &values[1..])))
 }
 
 fn curve(plan: &Plan, sizes: &[usize], overall: &JointValues, in_empty: &[Worth]) -> Result<Vec<Value>> {

@@ -13,6 +13,7 @@ mod network;
 mod options;
 mod read;
 mod region;
+mod report;
 mod robustness;
 mod simulated;
 mod states;

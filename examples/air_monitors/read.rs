@@ -71,6 +71,11 @@ fn county(row: Row<'_>) -> Result<County> {
         fips: row.code("fips", 5)?,
         name: short_name(row.text("county"), row.text("state")),
         state: row.text("state").into(),
+        place: if row.is_missing("lon") {
+            None
+        } else {
+            Some([row.number("lon", wherenext_examples::LONGITUDE)?, row.number("lat", wherenext_examples::LATITUDE)?])
+        },
         km: [row.number("x_km", FINITE)?, row.number("y_km", FINITE)?],
         population: row
             .number("population", Requirement::new("a whole number, not negative", |n| n >= 0.0 && n.fract() == 0.0))?,

@@ -1,6 +1,7 @@
 //! The monitors and counties under study.
 
 use serde::{Deserialize, Serialize};
+use wherenext_examples::Listed;
 
 /// EPA's measurement scales. Each gets a nugget of its own; a new monitor is of the first.
 pub const SCALES: [&str; 6] =
@@ -30,6 +31,8 @@ pub struct County {
     pub name: String,
     pub state: String,
     pub km: [f64; 2],
+    /// Its longitude and latitude, if the table has them.
+    pub place: Option<[f64; 2]>,
     pub population: f64,
     pub log_density: f64,
     pub monitored: bool,
@@ -89,6 +92,15 @@ pub struct Region {
 impl Region {
     pub fn of_counties<T>(&self, part: impl Fn(&County) -> T) -> Vec<T> {
         self.counties.iter().map(part).collect()
+    }
+
+    pub fn listed(&self) -> Vec<Listed> {
+        self.of_counties(|county| Listed {
+            fips: county.fips.clone(),
+            name: county.name.clone(),
+            place: county.place,
+            point: county.km,
+        })
     }
 
     pub fn points(&self, counties: &[usize]) -> Vec<[f64; 2]> {

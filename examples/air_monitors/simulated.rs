@@ -38,6 +38,7 @@ pub fn region() -> Result<Region> {
             name,
             state,
             km,
+            place: Some(map.inverse(km)?),
             population,
             log_density,
             monitored: false,

@@ -8,7 +8,7 @@ use wherenext_examples::{Console, Results};
 use crate::fitting::{AirModel, CountyField, FIELD_DRAWS};
 use crate::options::{Extent, Options, Stages};
 use crate::region::Region;
-use crate::{calls, checks, choosing, network, read, robustness, simulated, value};
+use crate::{calls, checks, choosing, network, read, report, robustness, simulated, value};
 
 /// What every part of the study works from.
 pub struct Study<'a> {
@@ -16,6 +16,7 @@ pub struct Study<'a> {
     pub console: &'a Console,
     progress: wherenext::traits::ProgressCallback<'a>,
     pub region: Region,
+    pub outlines: &'a [wherenext::geo::Area],
     pub people: Vec<f64>,
     /// The people of each county that has no monitor, and 0 for the others.
     pub people_if_empty: Vec<f64>,
@@ -90,7 +91,7 @@ pub fn run(options: &Options) -> Result<String> {
         eligible.len(),
         options.min_population
     );
-    options.common.run(&region.of_counties(|county| (county.fips.clone(), county.name.clone())), |console, _| {
+    options.common.run(&region.listed(), |console, outlines| {
         let study = Study {
             options,
             console,
@@ -99,14 +100,20 @@ pub fn run(options: &Options) -> Result<String> {
             people_if_empty: region.of_counties(|county| if county.monitored { 0.0 } else { county.population }),
             region,
             candidates,
+            outlines,
         };
-        analyse(&study)
+        let mut results = Results::default();
+        let plan = analyse(&study, &mut results)?;
+        if options.stages == Stages::All {
+            console.stage("report", || report::write(&study, &plan, &mut results))?;
+        }
+        Ok(results)
     })
 }
 
-fn analyse(study: &Study) -> Result<Results> {
+/// Returns the recommended counties, if the stages go that far.
+fn analyse(study: &Study, results: &mut Results) -> Result<Vec<usize>> {
     let (options, console) = (study.options, study.console);
-    let mut results = Results::default();
     results.section(
         "about",
         json!({ "simulated": study.region.simulated, "draws_given": options.draws.is_some(), "settings": options }),
@@ -114,13 +121,16 @@ fn analyse(study: &Study) -> Result<Results> {
     results.section("network", network::describe(study)?);
 
     let air = AirModel::new(study, &study.region.sites, None)?;
-    let prior = console.stage("prior check", || checks::prior(study, &air, &mut results))?;
+    let prior = console.stage("prior check", || checks::prior(study, &air, results))?;
     results.section("prior", prior);
     let fit = console.stage("fit M1", || {
         options.draws.as_ref().map_or_else(|| air.fit(study, "main fit"), |path| air.read_draws(study, path))
     })?;
-    let posterior = checks::posterior(study, &fit, &mut results)?;
+    let posterior = checks::posterior(study, &fit, results)?;
     results.section("posterior", posterior);
+    if options.stages == Stages::All && options.lengthscale.is_none() {
+        results.report.diagnostics.chains(fit.draws(), "ell", "Lengthscale (km)")?;
+    }
     results.section("checks", console.stage("checks", || checks::predictive(study, &air, &fit))?);
 
     let draw_sets =
@@ -135,29 +145,29 @@ fn analyse(study: &Study) -> Result<Results> {
     let exact = study.exact_problem(&county.field, &county.noise())?;
     let outlook = exact.outlook().clone();
     let (close_calls, site_values) =
-        (calls::describe(study, &county, &outlook, &mut results)?, value::describe(study, &exact, &mut results)?);
+        (calls::describe(study, &county, &outlook, results)?, value::describe(study, &exact, results)?);
     results.section("calls", close_calls);
     results.section("single_sites", site_values);
     results.lead_with(&["mean_log", "sd_log", "p_above", "evsi"]);
 
     let splits = console.stage("split-half runs", || choosing::split_draws(study, &county))?;
     let problem = study.published_problem(&county)?;
-    let plans = choosing::search(study, &county, &problem, &splits, &mut results)?;
+    let plans = choosing::search(study, &county, &problem, &splits, results)?;
     if options.stages == Stages::Core || plans.moving.sites().is_empty() {
-        return Ok(results);
+        return Ok(plans.recommended);
     }
     results.section("objectives", console.stage("objectives", || robustness::objectives(study, &problem, &plans))?);
     if options.draws.is_some() {
         console.say("\nThe band needs refits, so it is left out when the draws are given.");
-        return Ok(results);
+        return Ok(plans.recommended);
     }
 
     // A field takes 2.5 MB a draw on the EPA tables, so only one is kept at a time.
     drop((exact, problem));
     drop(county);
-    let lists = robustness::other_fields(study, &air, &draw_sets[1], &outlook, &plans, &mut results)?;
+    let lists = robustness::other_fields(study, &air, &draw_sets[1], &outlook, &plans, results)?;
     console.stage("random sets from the band", || {
-        robustness::band(study, &air.county_field(&draw_sets[0])?, &lists, &mut results)
+        robustness::band(study, &air.county_field(&draw_sets[0])?, &lists, results)
     })?;
-    Ok(results)
+    Ok(plans.recommended)
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use wherenext::numerics::stats::{mean, median};
 use wherenext::survey_models::{Reading, Scale, Survey, margins};
 use wherenext::traits::check::{FINITE, NON_NEGATIVE, POSITIVE, Requirement};
-use wherenext_examples::{Row, Table};
+use wherenext_examples::{Listed, Row, Table};
 
 /// The column that holds the earlier survey's rate.
 pub const EARLIER_RATE: &str = "p_acs_18";
@@ -92,6 +92,26 @@ fn short_name(row: Row<'_>) -> String {
 }
 
 impl Country {
+    /// The table has no coordinates, so without outlines each state is drawn as a block of dots.
+    pub fn listed(&self) -> Vec<Listed> {
+        let mut states = std::collections::BTreeMap::<&str, Vec<usize>>::new();
+        self.counties.iter().enumerate().for_each(|(at, county)| states.entry(&county.state).or_default().push(at));
+        let (page, mut points) = (1.6 * (self.counties.len() as f64).sqrt(), vec![[0.0; 2]; self.counties.len()]);
+        let (depth, mut corner) = (((self.counties.len() / states.len().max(1)) as f64).sqrt().ceil() as usize, [0, 0]);
+        for own in states.values() {
+            let width = own.len().div_ceil(depth);
+            corner = if (corner[0] + width) as f64 > page { [0, corner[1] + depth + 1] } else { corner };
+            own.iter().enumerate().for_each(|(number, &at)| {
+                points[at] = [(corner[0] + number / depth) as f64, -((corner[1] + number % depth) as f64)]
+            });
+            corner[0] += width + 1;
+        }
+        self.counties
+            .iter()
+            .zip(points)
+            .map(|(county, point)| Listed { fips: county.fips.clone(), name: county.name.clone(), place: None, point })
+            .collect()
+    }
     pub fn new(counties: Vec<County>, simulated: bool) -> Result<Self> {
         let survey =
             |part: fn(&County) -> Option<Reading>| Survey::try_from(counties.iter().map(part).collect::<Vec<_>>());

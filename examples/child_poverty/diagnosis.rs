@@ -7,7 +7,8 @@ use wherenext::numerics::stats::{descending_order, mean, median, quantile};
 use wherenext::survey_models::{Disagreement, Posterior};
 
 use crate::models::{Fitted, INTERVAL, Setting};
-use crate::study::{Study, percent};
+use crate::study::Study;
+use wherenext_examples::percent;
 
 pub fn classic(study: &Study, fit: &Fitted, posterior: &Posterior) -> Result<Value> {
     let (country, seed) = (&study.country, study.options.seed);

@@ -11,7 +11,8 @@ use wherenext_examples::Results;
 
 use crate::diagnosis::zeros;
 use crate::models::{Fitted, INTERVAL};
-use crate::study::{Study, percent};
+use crate::study::Study;
+use wherenext_examples::percent;
 
 const EXPECTATIONS: [&str; 3] = ["national", "state", "state and type"];
 

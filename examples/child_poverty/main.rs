@@ -9,6 +9,7 @@ mod diagnosis;
 mod findings;
 mod models;
 mod options;
+mod report;
 mod simulated;
 mod study;
 mod surveys;

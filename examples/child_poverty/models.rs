@@ -92,6 +92,8 @@ pub struct Fitted {
     pub counties: Vec<AreaSummary>,
     /// Its entry in `fits.json`.
     pub record: Value,
+    /// The draws of one slow parameter.
+    pub trace: wherenext::traits::Draws,
 }
 
 /// Fits a model. The posterior holds 1,000 of the draws.
@@ -147,5 +149,8 @@ pub fn fit(study: &Study, setting: Setting) -> Result<(Fitted, Posterior)> {
         "group_effects": entries(&|name| name.starts_with("state[") || name.starts_with("rurality[")),
     });
     let counties = density.posterior(fit.draws())?.summaries(INTERVAL)?;
-    Ok((Fitted { setting, counties, record }, density.posterior(&fit.draws().thin_to(1000)?)?))
+    Ok((
+        Fitted { setting, counties, record, trace: fit.draws().select(&["area_spread"])? },
+        density.posterior(&fit.draws().thin_to(1000)?)?,
+    ))
 }

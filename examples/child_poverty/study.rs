@@ -7,26 +7,21 @@ use wherenext_examples::{Console, Results};
 use crate::country::Country;
 use crate::models::{self, Setting};
 use crate::options::{Options, Stages};
-use crate::{diagnosis, findings, simulated, surveys};
+use crate::{diagnosis, findings, report, simulated, surveys};
 
 /// What every part of the study works from.
 pub struct Study<'a> {
     pub options: &'a Options,
     pub console: &'a Console,
     pub country: Country,
-}
-
-/// A rate as a whole percentage.
-pub fn percent(rate: f64) -> String {
-    format!("{:.0}%", 100.0 * rate)
+    pub outlines: &'a [wherenext::geo::Area],
 }
 
 /// Runs the study, and returns the account that it printed.
 pub fn run(options: &Options) -> Result<String> {
     let country =
         options.data.as_deref().map_or_else(simulated::country, |path| Country::read(path, &options.covariate))?;
-    let names = country.column(|county| (county.fips.clone(), county.name.clone()));
-    options.common.run(&names, |console, _| analyse(&Study { options, console, country }))
+    options.common.run(&country.listed(), |console, outlines| analyse(&Study { options, console, country, outlines }))
 }
 
 fn analyse(study: &Study) -> Result<Results> {
@@ -41,7 +36,7 @@ fn analyse(study: &Study) -> Result<Results> {
     let disagreement =
         everything.then(|| console.stage("surveys", || surveys::describe(study, &mut results))).transpose()?;
 
-    let (mut fits, mut scores) = (Vec::new(), Vec::new());
+    let (mut fits, mut scores, mut last) = (Vec::new(), Vec::new(), None);
     for setting in Setting::ALL {
         let (fitted, posterior) = console.stage(setting.name(), || models::fit(study, setting))?;
         results.area_column(format!("{}_median", setting.name()), fitted.counties.iter().map(|county| county.median));
@@ -64,10 +59,15 @@ fn analyse(study: &Study) -> Result<Results> {
             }
             Ok(())
         })?;
+        last = (setting == Setting::TwoSurveys).then_some(posterior);
     }
-    results.files.json(
-        "fits.json",
-        &fits.into_iter().map(|fit| (fit.setting.name().into(), fit.record)).collect::<Map<String, Value>>(),
-    )?;
+    if let (Some(fit), Some(_)) = (fits.last(), &last) {
+        results.report.diagnostics.chains(&fit.trace, "area_spread", "Spread of the county effects (logit units)")?;
+    }
+    let records: Map<String, Value> = fits.into_iter().map(|fit| (fit.setting.name().into(), fit.record)).collect();
+    results.files.json("fits.json", &records)?;
+    last.iter().try_for_each(|posterior| {
+        console.stage("report", || report::write(study, posterior, &records, &mut results))
+    })?;
     Ok(results)
 }

@@ -35,6 +35,8 @@ pub struct Replicated {
     /// A 90% interval for each statistic.
     pub intervals: [[f64; 2]; 2],
     pub passes: bool,
+    #[serde(skip)]
+    pub statistics: [Vec<f64>; 2],
 }
 
 /// `cells` has, for each cell and each trip through it, the positions of the readings.
@@ -84,7 +86,7 @@ pub fn run(study: &Study, neighbour: &Neighbour, trips: &Fitted) -> Result<Check
         let passes = intervals.iter().zip(observed).all(|(&[low, high], observed)| (low..=high).contains(&observed));
         let [spread, far] = intervals.map(|[low, high]| format!("{low:.3} to {high:.3}"));
         study.console.say(format!("  {model:24} {spread:>15} {far:>15}  {}", if passes { "passes" } else { "fails" }));
-        replicated.push(Replicated { model, intervals, passes });
+        replicated.push(Replicated { model, intervals, passes, statistics });
     }
     let prior_range = [0.05, 0.5, 0.95].map(|level| quantile(&ranges, level));
     Ok(Checks { prior_doses, observed_doses, prior_range, naive_fit: naive.record, observed, replicated })

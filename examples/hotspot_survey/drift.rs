@@ -22,6 +22,8 @@ pub struct Tails {
     pub core_sd: f64,
     pub far_share: f64,
     pub far_share_if_normal: f64,
+    #[serde(skip)]
+    pub residuals: Vec<f64>,
 }
 
 /// A month's median log change from the reference month, and what decay alone would give.
@@ -53,7 +55,7 @@ pub fn tails(study: &Study) -> Tails {
         FAR.exp(),
         100.0 * far_share_if_normal
     ));
-    Tails { core_sd, far_share, far_share_if_normal }
+    Tails { core_sd, far_share, far_share_if_normal, residuals }
 }
 
 /// Compares each month with the best-covered month of the season, on the cells driven in both.

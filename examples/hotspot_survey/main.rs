@@ -12,6 +12,7 @@ mod district;
 mod drift;
 mod neighbour;
 mod options;
+mod report;
 mod simulated;
 mod strategies;
 mod study;

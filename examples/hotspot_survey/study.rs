@@ -12,6 +12,7 @@ use crate::decision::{self, Day};
 use crate::district::World;
 use crate::neighbour::{Borrowed, Errors, Neighbour};
 use crate::options::{Options, Stages};
+use crate::report::{self, Exhibits};
 use crate::strategies::{self, Beliefs, STOPS, Strategy};
 use crate::{checks, comparison, drift, simulated};
 
@@ -64,8 +65,9 @@ fn analyse(study: &Study) -> Result<Results> {
     ));
     let (neighbour, world) =
         console.stage("prepare", || Ok((Neighbour::of(study)?, World::of(&study.archive, options)?)))?;
-    if options.stages == Stages::All {
-        results.section("tails", json!(drift::tails(study)));
+    let tails = (options.stages == Stages::All).then(|| drift::tails(study));
+    if let Some(tails) = &tails {
+        results.section("tails", json!(tails));
         results.section("drift", json!(drift::by_month(study)?));
     }
 
@@ -78,17 +80,24 @@ fn analyse(study: &Study) -> Result<Results> {
         neighbour.centres.len(),
         dose(level)
     ));
-    if options.stages == Stages::All {
-        results.section("checks", json!(console.stage("checks", || checks::run(study, &neighbour, &trips))?));
-    }
+    let checks =
+        tails.as_ref().map(|_| console.stage("checks", || checks::run(study, &neighbour, &trips))).transpose()?;
 
     let hot_cells = describe(study, &world);
     let (rules, beliefs) = (strategies::rules(&world, options, STOPS)?, Beliefs::new(&world, borrowed, options)?);
     let trial = Trial { study, world: &world, rules, beliefs };
     let replayed = comparison::run(&trial)?;
-    let day = (options.stages == Stages::All)
-        .then(|| console.stage("curves and decision", || decide(&trial, &replayed, &mut results)))
-        .transpose()?;
+    let mut day = None;
+    if let Some((tails, checks)) = tails.zip(checks) {
+        results.section("checks", json!(checks));
+        let exhibits = console.stage("curves and decision", || decide(&trial, &replayed, &mut results))?;
+        console.stage("report", || {
+            results.report.diagnostics.chains(trips.fit.draws(), "ell", "Lengthscale (km)")?;
+            report::write(&trial, &exhibits, &replayed, (&trips.record, &checks, &tails.residuals), &mut results)
+        })?;
+        write_stops(&trial, &exhibits.day, &mut results.files)?;
+        day = Some(exhibits.day);
+    }
     write_cells(&trial, day.as_ref(), &mut results.files)?;
     let summary = json!({
         "simulated": options.data.is_none(),
@@ -125,10 +134,11 @@ fn describe(study: &Study, world: &World) -> usize {
     hot_cells
 }
 
-fn decide(trial: &Trial<'_>, replayed: &comparison::Results, results: &mut Results) -> Result<Day> {
+fn decide(trial: &Trial<'_>, replayed: &comparison::Results, results: &mut Results) -> Result<Exhibits> {
     results.section("paired", comparison::paired(trial, replayed)?.into());
-    comparison::curves(trial, replayed, &mut results.files)?;
-    results.section("closure_lists", json!(decision::closure_lists(trial)?.1));
+    let (curves, (grid_survey, closure_lists)) =
+        (comparison::curves(trial, replayed, &mut results.files)?, decision::closure_lists(trial)?);
+    results.section("closure_lists", json!(closure_lists));
     results.section("borrowed_amplitude", decision::without_learning(trial, replayed)?.into());
     let [published, recommended] = [Strategy::ClimbThenBound, Strategy::Recommended].map(|strategy| -> Result<Day> {
         let day = Day::of(trial, strategy)?;
@@ -145,7 +155,23 @@ fn decide(trial: &Trial<'_>, replayed: &comparison::Results, results: &mut Resul
         "decision",
         json!({ "climb_then_bound": published?.record(trial)?, "recommended": recommended.record(trial)? }),
     );
-    Ok(recommended)
+    Ok(Exhibits { day: recommended, curves, grid_survey, closure_lists })
+}
+
+fn point(place: [f64; 2]) -> serde_json::Value {
+    json!({ "type": "Point", "coordinates": place })
+}
+
+fn write_stops(trial: &Trial<'_>, day: &Day, files: &mut Output) -> Result<()> {
+    let row = |(at, (cell, value)): (usize, (usize, f64))| {
+        let place = trial.study.archive.plane.inverse(trial.world.centres[cell])?;
+        Ok((vec![(at + 1).into(), place[0].into(), place[1].into(), dose(value).into()], point(place)))
+    };
+    files.places(
+        "plan",
+        &["stop", "longitude", "latitude", "dose_usv_h"],
+        day.logbook.readings().enumerate().map(row).collect::<Result<_>>()?,
+    )
 }
 
 fn write_cells(trial: &Trial<'_>, day: Option<&Day>, files: &mut Output) -> Result<()> {
@@ -172,7 +198,7 @@ fn write_cells(trial: &Trial<'_>, day: Option<&Day>, files: &mut Output) -> Resu
         }
         let holder = outlines.iter().find(|area| area.contains(place)).and_then(|area| area.id.as_deref());
         row.extend(outlines.first().map(|_| holder.unwrap_or("").into()));
-        Ok(row)
+        Ok((row, point(place)))
     };
-    files.csv("cells.csv", &header, world.centres.iter().enumerate().map(row).collect::<Result<Vec<_>>>()?)
+    files.places("cells", &header, world.centres.iter().enumerate().map(row).collect::<Result<Vec<_>>>()?)
 }

@@ -1,36 +1,37 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use serde_json::{Map, Value, json};
 
-/// One entry of a CSV file.
+/// One entry of a table.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Cell(String);
+pub struct Cell(Value);
 
-impl From<&str> for Cell {
-    /// Text that a spreadsheet would run as a formula gets a leading apostrophe.
-    fn from(text: &str) -> Self {
-        let risky = text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']);
-        Self(if risky { format!("'{text}") } else { text.into() })
+impl Cell {
+    /// As CSV has it. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    fn written(&self) -> String {
+        match &self.0 {
+            Value::String(text) if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) => {
+                format!("'{text}")
+            }
+            Value::String(text) => text.clone(),
+            Value::Null => String::new(),
+            number => number.to_string(),
+        }
     }
 }
 
-impl From<f64> for Cell {
-    fn from(value: f64) -> Self {
-        Self(format!("{value:?}"))
-    }
+macro_rules! cells {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Cell {
+            fn from(value: $source) -> Self {
+                Self(value.into())
+            }
+        }
+    )*};
 }
 
-impl From<Option<f64>> for Cell {
-    fn from(value: Option<f64>) -> Self {
-        value.map_or(Self(String::new()), Self::from)
-    }
-}
-
-impl From<usize> for Cell {
-    fn from(count: usize) -> Self {
-        Self(count.to_string())
-    }
-}
+cells!(&str, f64, Option<f64>, usize);
 
 /// Result files, held until all are ready.
 #[derive(Debug, Default)]
@@ -59,9 +60,28 @@ impl Output {
     ) -> Result<()> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         for row in [header.iter().map(|name| name.as_ref().into()).collect()].into_iter().chain(rows) {
-            writer.write_record(row.into_iter().map(|cell: Cell| cell.0))?;
+            writer.write_record(row.into_iter().map(|cell: Cell| cell.written()))?;
         }
         self.files.push((name.into(), writer.into_inner()?));
+        Ok(())
+    }
+
+    /// Adds a table of places as both CSV and GeoJSON. Each row comes with its geometry, which may be null.
+    pub fn places(&mut self, stem: &str, header: &[&str], rows: Vec<(Vec<Cell>, Value)>) -> Result<()> {
+        self.csv(&format!("{stem}.csv"), header, rows.iter().map(|(cells, _)| cells.clone()))?;
+        let feature = |(cells, geometry): (Vec<Cell>, Value)| {
+            let properties: Map<String, Value> =
+                header.iter().zip(cells).map(|(name, cell)| (name.to_string(), cell.0)).collect();
+            let id = properties.get("fips").map(|code| ("id", code.clone()));
+            Value::from_iter(
+                [("type", "Feature".into()), ("properties", properties.into()), ("geometry", geometry)]
+                    .into_iter()
+                    .chain(id),
+            )
+        };
+        let mut collection = json!({ "type": "FeatureCollection" });
+        collection["features"] = rows.into_iter().map(feature).collect();
+        self.text(&format!("{stem}.geojson"), collection.to_string());
         Ok(())
     }
 

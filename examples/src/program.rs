@@ -6,12 +6,12 @@ use clap::builder::RangedU64ValueParser;
 use wherenext::geo::Area;
 
 use crate::table::read_text;
-use crate::{Console, Output, Results};
+use crate::{Console, Listed, Output, Results};
 
 /// The options that every study has. None of them changes the numbers.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Common {
-    /// A folder for the results. Without it, only the account is printed.
+    /// A folder for the results and report.html. Without it, only the account is printed.
     #[arg(long, value_name = "FOLDER")]
     pub out: Option<PathBuf>,
 
@@ -35,11 +35,10 @@ impl Common {
         Area::from_geojson(&read_text(path)?).with_context(|| path.display().to_string())
     }
 
-    /// Runs a study, writes its results, and returns its account. Its `counties`, if it has any, are
-    /// each a FIPS code and a name.
+    /// Runs a study, writes its results, and returns its account. It need not have any `counties`.
     pub fn run(
         &self,
-        counties: &[(String, String)],
+        counties: &[Listed],
         analyse: impl FnOnce(&Console, &[Area]) -> Result<Results> + Send,
     ) -> Result<String> {
         let (console, outlines) = (Console::new(self.quiet), self.outlines()?);

@@ -87,7 +87,8 @@ impl Axis {
             0.0 | 1e-4..1e4 => (1.0, ""),
             _ if value == 0.0 => return "0".into(),
             _ => {
-                return format!("{value:.*e}", (value.abs() / step).log10().clamp(0.0, 12.0) as usize).replace('-', "−");
+                return format!("{value:.*e}", (value.abs() / step).log10().clamp(0.0, 12.0) as usize)
+                    .replace('-', "−");
             }
         };
         let digits =
