@@ -9,6 +9,13 @@ use crate::study::{Study, people};
 
 const AIR: &str = "PM2.5 (µg/m³)";
 
+/// The sections of `study.json` that repeat the search under other assumptions.
+const REFITS: [(&str, &str); 3] = [
+    ("other_draws", "on other posterior draws"),
+    ("without_excluded_sites", "without the sites that EPA excludes"),
+    ("paired_method_prior", "with the instruments' measured bias"),
+];
+
 struct Page<'a> {
     study: &'a Study<'a>,
     numbers: &'a Value,
@@ -74,9 +81,18 @@ impl Page<'_> {
             let spread = band.first().zip(band.last()).map_or(String::new(), |(any, all)| {
                 format!(" The exact list is less sure than the area: under {} sets of assumptions, {any} counties are picked at least once and {all} every time.", band.len())
             });
+            let refits = REFITS
+                .iter()
+                .map(|(key, name)| (numbers.number(&format!("{key}/worth/main_moving_means/value")), name));
+            let worst = refits.filter(|(value, _)| *value < interval(worth)[0]).min_by(|a, b| a.0.total_cmp(&b.0));
+            let caution = worst.map_or(String::new(), |(value, name)| {
+                format!(" Refitted {name}, the model gives a list like this only {}.", people(value))
+            });
             section.point(
                 "How sure we are.",
-                format!("If the model is right, the gain is {low} to {high} people (two standard errors).{spread}"),
+                format!(
+                    "If the model is right, the gain is {low} to {high} people (two standard errors).{caution}{spread}"
+                ),
             );
         }
         let map = self
@@ -86,7 +102,7 @@ impl Page<'_> {
             map.label(self.atlas.centres(&[county])[0], &region.counties[county].name)
         });
         section.wide_figure(
-            map.title("The plan, over today's calls").scale_bar("km").render(),
+            map.title("The plan, on the map of today's calls").scale_bar("km").render(),
             "The darkest counties are the closest calls. Hover over a county for its number.",
         )?;
         let (values, lists) = (self.columns.get("evsi"), self.columns.get("lists"));
@@ -129,7 +145,7 @@ impl Page<'_> {
         );
         section.figure(
             map.title("People at risk of a wrong call").render(),
-            "Most of the risk is in a few large counties near the line.",
+            "Risk is highest where many people live near the line.",
         )?;
         let row = |county: &Value| {
             let monitored = if county["monitored"] == true { "yes" } else { "no" };
@@ -296,11 +312,7 @@ impl Page<'_> {
                 "The search was repeated on other draws and on refits of the model.",
             )?;
         }
-        let refits = [
-            ("other_draws", "Other posterior draws"),
-            ("without_excluded_sites", "Without EPA's excluded sites"),
-            ("paired_method_prior", "With measured instrument bias"),
-        ];
+
         let row = |(key, name): (&str, &str)| {
             let refit = self.numbers.get(key).filter(|refit| refit["calls"].is_object())?;
             let counts = ["calls/people_at_risk", "worth/main_moving_means/value", "worth/own_moving_means/value"]
@@ -308,8 +320,8 @@ impl Page<'_> {
             Some([name.into(), counts[0].clone(), counts[1].clone(), counts[2].clone()])
         };
         section.table(
-            ["If instead", "People at risk", "Put right by the main moving-means list", "By a list made for it"],
-            refits.into_iter().filter_map(row),
+            ["Refitted", "People at risk", "Put right by the main moving-means list", "By a list made for it"],
+            REFITS.into_iter().filter_map(row),
         );
         Ok(())
     }

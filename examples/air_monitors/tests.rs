@@ -121,7 +121,9 @@ fn bad_tables_name_the_file_the_row_and_the_cause() {
 #[test]
 fn tables_as_spreadsheets_save_them_read_the_same() {
     let read = |edit: fn(String) -> String| {
-        read::region(tables(edit).path()).map(|region| format!("{:?}{:?}", region.sites, region.counties)).unwrap()
+        read::region(tables(edit).path(), crate::options::Extent::Crop)
+            .map(|region| format!("{:?}{:?}", region.sites, region.counties))
+            .unwrap()
     };
     let edits: [fn(String) -> String; 4] = [
         |text| format!("\u{feff}Exported table\r\n\r\n{}", text.replace('\n', "\r\n,,\r\n")),
@@ -134,9 +136,11 @@ fn tables_as_spreadsheets_save_them_read_the_same() {
 
 #[test]
 fn a_county_named_like_a_formula_stays_text() {
-    let (_, out) =
-        run(Some(tables(|text| text.replace("Sim 000", "=1+1")).path()), "--stages core --monitors 1").unwrap();
-    assert!(file(&out, "areas.csv").contains("09000,'=1+1 OH,"));
+    let (_, out) = run(Some(tables(|text| text.replace("Sim 000", "=1+1<b>")).path()), "--monitors 1").unwrap();
+    let report = file(&out, "report.html");
+    assert!(report.contains("=1+1&lt;b&gt; OH") && !report.contains("<b>") && !report.contains("Simulated data"));
+    assert_eq!(json(&out, "areas.geojson")["features"][0]["properties"]["county"], "=1+1<b> OH");
+    assert!(file(&out, "areas.csv").contains("09000,'=1+1<b> OH,"));
 }
 
 fn assert_matches_reference(case: &str, out: &TempDir) {
@@ -165,9 +169,13 @@ fn the_epa_tables_give_the_reference_answers_on_any_number_of_threads() {
 fn the_reference_draws_give_the_reference_values() {
     let (draws, shapes) =
         (reference().join("reference/air-monitors/draws.csv"), reference().join("data/us_counties.geojson"));
-    let arguments = format!("--stages core --draws {} --shapes {}", draws.display(), shapes.display());
+    let arguments = format!("--draws {} --shapes {}", draws.display(), shapes.display());
     let (_, out) = run(Some(&reference().join("data/air")), &arguments).unwrap();
     assert_matches_reference("air-given-draws", &out);
+    let recommended = &json(&out, "study.json")["recommended"];
+    let [lead, base] =
+        ["ahead_of_moving_means", "moving_means"].map(|worth| recommended[worth]["value"].as_f64().unwrap());
+    assert!(lead >= 0.1 * base, "{recommended}");
     assert!(
         json(&out, "areas.geojson")["features"]
             .as_array()

@@ -119,7 +119,13 @@ impl Page<'_> {
         let (names, marks): (Vec<&str>, Vec<f64>) = shown.iter().map(|&at| (self.name(at), recent[at])).unzip();
         let draws = shown.iter().map(|&at| posterior.values(at)).collect::<Result<Vec<_>, _>>()?;
         section.figure(
-            area_cards(&format!("Counties of {state}, from poorest to least poor"), &names, &draws, &marks, poor()),
+            area_cards(
+                &format!("Counties of {state}, from poorest to least poor"),
+                &names,
+                &draws,
+                &marks,
+                poor().range(0.0, 0.1),
+            ),
             "Each dot is one of 20 equally likely values. The dashed line is the recent survey.",
         )?;
         let swarms = [&recent, &self.estimates].map(|column| own.iter().map(|&at| column[at]).collect::<Vec<_>>());
@@ -304,7 +310,7 @@ impl Page<'_> {
 
         report.limits.extend(self.study.country.notes.iter().cloned().chain(self.atlas.note.clone()));
         let counts = numbers.list("surprise/sensitivity").iter().map(|choice| {
-            format!("{} {}", choice.number("counts/higher") + choice.number("counts/lower"), choice.words("choice"))
+            format!("{} ({})", choice.number("counts/higher") + choice.number("counts/lower"), choice.words("choice"))
         });
         report.limits.push(format!(
             "The number of counties that stand out depends on the settings: {}.",

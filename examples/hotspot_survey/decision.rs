@@ -108,7 +108,7 @@ impl Day {
     pub fn verdict(&self, trial: &Trial<'_>) -> String {
         let truth = &trial.world.truth;
         format!(
-            "Against the hidden truth, that leaves {} hot cells open and closes {} safe ones. The declared hotspot is at {:.1} µSv/h, and the hottest cell at {:.1}.",
+            "By the hidden truth, this day's list misses {} of the hot cells and closes {} of the safe. Its hotspot is really at {:.1} µSv/h, and the hottest cell at {:.1}.",
             self.mistakes.missed,
             self.mistakes.false_alarms,
             dose(truth[self.findings.hotspots.by_mean]),

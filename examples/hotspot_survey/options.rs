@@ -18,6 +18,11 @@ pub struct Options {
     #[serde(skip)]
     pub data: Option<PathBuf>,
 
+    /// Labels the results as simulated. That is taken for granted if the file's name has the word in it.
+    #[arg(long)]
+    #[serde(skip)]
+    simulated: bool,
+
     /// How much of the study to run.
     #[arg(long, value_enum, default_value_t = Stages::All)]
     pub stages: Stages,
@@ -61,6 +66,15 @@ pub struct Options {
     #[command(flatten)]
     #[serde(skip)]
     pub common: Common,
+}
+
+impl Options {
+    pub fn is_simulated(&self) -> bool {
+        let named_so = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().to_lowercase().contains("simulated"))
+        };
+        self.simulated || self.data.as_ref().is_none_or(named_so)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize)]

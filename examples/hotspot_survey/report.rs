@@ -120,7 +120,9 @@ impl Page<'_> {
 
     fn policies(&self, section: &mut Section) -> Result<()> {
         section.heading("Which way of surveying is best?");
-        section.text("Every policy was replayed from the same starts, on readings that were logged. Lines span two standard errors.");
+        section.text(
+            "Every policy was replayed from the same starts, on the logged readings. Lines span two standard errors.",
+        );
         let names: Vec<&str> = self.replayed.keys().map(|strategy| strategy.label()).collect();
         let loss = format!("Loss ({MISS_COST} per hot cell left open, 1 per safe cell closed)");
         for (key, title, axis) in [
@@ -261,6 +263,8 @@ impl Page<'_> {
             "The truth is itself a median of a few trips in each cell, and only cells driven on several days are mapped.".into(),
             "Travel is measured along the cells that were driven, not on a road map.".into(),
         ];
+        let too_coarse = "The study's basis fits the neighbour's lengthscale poorly, so the borrowed scales are rough.";
+        report.limits.extend((fit.number("basis_error") > 0.1).then(|| too_coarse.into()));
         Ok(())
     }
 }

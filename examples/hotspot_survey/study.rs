@@ -54,10 +54,10 @@ pub fn run(options: &Options) -> Result<String> {
 
 fn analyse(study: &Study) -> Result<Results> {
     let (console, options, mut results) = (study.console, study.options, Results::default());
-    if options.data.is_none() {
-        console.say("SIMULATED DATA. No road or reading below is real. Pass --data for logs of your own.\n");
+    if options.is_simulated() {
+        console.say("SIMULATED DATA. No reading below is real. Pass --data for logs of your own.\n");
     }
-    results.section("about", json!({ "simulated": options.data.is_none(), "settings": options }));
+    results.section("about", json!({ "simulated": options.is_simulated(), "settings": options }));
     let Cleaning { readings, exact_copies, second_device, pairs_of_logs, no_count } = study.archive.cleaning;
     console.say(format!(
         "Of {readings} readings, {exact_copies} are exact copies, {second_device} come from a second device in the same car \
@@ -100,7 +100,7 @@ fn analyse(study: &Study) -> Result<Results> {
     }
     write_cells(&trial, day.as_ref(), &mut results.files)?;
     let summary = json!({
-        "simulated": options.data.is_none(),
+        "simulated": options.is_simulated(),
         "cleaning": study.archive.cleaning,
         "cells": world.truth.len(),
         "hot_cells": hot_cells,

@@ -75,6 +75,11 @@ fn the_simulated_run_is_labelled_and_only_the_trip_model_passes_its_checks() {
     for (fitted, truth) in [(tau, 0.2), (nu, 3.5)] {
         assert!((fitted["mean"].as_f64().unwrap() - truth).abs() < 4.0 * fitted["sd"].as_f64().unwrap(), "{fitted}");
     }
+    let (report, stops) = (file(&out, "report.html"), json(&out, "plan.geojson"));
+    assert!(
+        report.find("Simulated data").unwrap() < report.find("<h1>").unwrap()
+            && stops["features"].as_array().unwrap().len() == 40
+    );
     assert_eq!(summary["policies"].as_object().unwrap().len(), 10);
     assert_eq!(file(&out, "curves.csv").lines().filter(|line| line.starts_with("grid,")).count(), 4);
 }

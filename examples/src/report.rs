@@ -104,7 +104,7 @@ impl Report {
                     style { (PreEscaped(include_str!("report.css"))) }
                 }
                 body {
-                    @if about["simulated"] == true { p.simulated { "Simulated data. No place or measurement on this page is real." } }
+                    @if about["simulated"] == true { p.simulated { "Simulated data. No measurement on this page is real." } }
                     h1 { (self.title) }
                     section.decision { (blocks(&self.decision)) }
                     (blocks(&self.evidence))

@@ -33,7 +33,8 @@ PAIRS = [
 def preset(code: str, changes: dict[str, float], place: list[float]) -> list[list[float]]:
     """A place and its point, in kilometres, by a registered cone put on the sphere."""
     cone = {name: value for name, value in pyproj.CRS(code).to_dict().items() if name[:3] in ("lat", "lon")}
-    return [place, [metres / 1000 for metres in pyproj.Proj(proj="aea", R=6371000, **(cone | changes))(*place)]]
+    project = pyproj.Proj(cone | changes | {"proj": "aea", "R": 6371000})
+    return [place, [metres / 1000 for metres in project(place[0], place[1])]]
 
 
 def main() -> None:
@@ -46,7 +47,7 @@ def main() -> None:
         cases.append(case | {"points": points})
     presets = {name: preset(*settings) for name, settings in PRESETS.items()}
     globes = [pyproj.Geod(a=6371000, f=0), pyproj.Geod(ellps="GRS80")]
-    distances = [[start, end, *(globe.inv(*start, *end)[2] / 1000 for globe in globes)] for start, end in PAIRS]
+    distances = [[a, b, *(globe.inv(a[0], a[1], b[0], b[1])[2] / 1000 for globe in globes)] for a, b in PAIRS]
     tables = {"cases": cases, "presets": presets, "distances": distances}
     print(json.dumps({"made_with": f"pyproj {pyproj.__version__}"} | tables))
 

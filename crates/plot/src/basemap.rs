@@ -85,8 +85,7 @@ impl Frame {
 pub(crate) fn trace(commands: &mut String, points: &[[i32; 2]]) {
     points.first().into_iter().for_each(|[x, y]| _ = write!(commands, "M{x} {y}l"));
     for (number, pair) in points.windows(2).enumerate() {
-        for axis in 0..2 {
-            let step = pair[1][axis] - pair[0][axis];
+        for (axis, step) in [0, 1].map(|axis| pair[1][axis] - pair[0][axis]).into_iter().enumerate() {
             _ = write!(commands, "{}{step}", if step < 0 || number + axis == 0 { "" } else { " " });
         }
     }

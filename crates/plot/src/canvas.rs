@@ -103,7 +103,7 @@ impl Canvas {
     /// Defines a hatched fill, for shapes that are drawn `zoom` times too large and scaled down.
     pub fn define_hatch(&mut self, id: &str, zoom: f64) {
         let (words, gap) =
-            ([("id", id), ("patternUnits", "userSpaceOnUse"), ("patternTransform", "rotate(45)")], 2.0 * zoom);
+            ([("id", id), ("patternUnits", "userSpaceOnUse"), ("patternTransform", "rotate(45)")], 2.8 * zoom);
         let mut pattern = element("pattern", &[("width", gap), ("height", gap)], &words);
         pattern.append(element("rect", &[("width", gap), ("height", gap)], &[("fill", "#fff")]));
         pattern.append(element("rect", &[("width", 0.35 * gap), ("height", gap)], &[("fill", MUTED)]));

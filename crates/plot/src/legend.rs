@@ -11,6 +11,7 @@ pub(crate) enum Swatch {
     Line,
     Dashes,
     Patch,
+    Tint,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -42,6 +43,7 @@ impl Canvas {
                 ),
                 Swatch::Line => self.stroke(&stroke, colour, 2.0, &[]),
                 Swatch::Dashes => self.stroke(&stroke, colour, 1.6, &[DASHES]),
+                Swatch::Tint => self.stroke(&stroke, colour, 10.0, &[("opacity", "0.2")]),
                 Swatch::Patch => self.rectangle([[x + 3.0, y - 5.0], [x + 16.0, y + 5.0]], colour, None),
             }
             self.text([x + 20.0, y], Anchor::Start, &name, INK);

@@ -14,7 +14,8 @@
 //! # Ok::<(), wherenext_plot::Error>(())
 //! ```
 //!
-#![doc = include_str!("../figures/gallery.svg")]
+#![doc = include_str!("../figures/map.svg")]
+#![doc = include_str!("../figures/cards.svg")]
 //!
 //! | To show | Use |
 //! |---|---|

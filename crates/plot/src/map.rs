@@ -108,7 +108,9 @@ impl Map<'_> {
     }
 
     fn next_colour(&self) -> &'static str {
-        series([1, 0, 2, 3][self.overlays.iter().filter(|overlay| overlay.key.swatch == Swatch::Ring).count() % 4])
+        // Over a coloured map, only black stands out from every palette.
+        let earlier = self.overlays.iter().filter(|overlay| overlay.key.swatch == Swatch::Ring).count();
+        series([6, 1, 0, 2, 3][(earlier + usize::from(self.fill.is_none())) % 5])
     }
 
     /// Adds rings, which leave the map under them visible.
@@ -234,12 +236,12 @@ impl Map<'_> {
             let through = ("pointer-events", "none");
             match key.swatch {
                 Swatch::Line => canvas.stroke(&path(placed), key.colour, 0.8, &[through]),
-                Swatch::Dot => canvas.dots(
-                    placed.into_iter().flatten(),
-                    if points.len() > 100 { 0.9 } else { 1.8 },
-                    key.colour,
-                    "1",
-                ),
+                Swatch::Dot => {
+                    let radius = if points.len() > 100 { 0.9 } else { 1.7 };
+                    [(radius + 0.7, "#fff"), (radius, key.colour)].into_iter().for_each(|(radius, colour)| {
+                        canvas.dots(placed.iter().flatten().copied(), radius, colour, "1")
+                    });
+                }
                 _ => {
                     for (colour, width) in [("#fff", "2.4"), (key.colour, "1.3")] {
                         let style = [("fill", "none"), ("stroke", colour), ("stroke-width", width), through];

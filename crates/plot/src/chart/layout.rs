@@ -68,9 +68,7 @@ impl Chart {
                 .axis
                 .covering(self.marks.iter().flat_map(|mark| mark.points.iter().map(|point| point[axis])), 0.04)?;
             // Bars stand on the axis.
-            if axis == 1 && self.marks.iter().any(|mark| mark.shape == Shape::Bars)
-                || edge.kind == Kind::Bare && axis == 1
-            {
+            if axis == 1 && (edge.kind == Kind::Bare || self.marks.iter().any(|mark| mark.shape == Shape::Bars)) {
                 scale.low = edge.axis.straighten(0.0).map_or(scale.low, |zero| zero.max(scale.low));
             }
             return Ok(scale);

@@ -60,9 +60,9 @@ fn pile(points: &mut [([f64; 2], usize)], panel: &Panel<'_>) -> f64 {
     let fits =
         |&radius: &f64| columns(radius).iter().all(|&size| 2.0 * radius * size as f64 <= panel.bottom - panel.top);
     let radius = (0..40).map(|step| 9.0 * 0.9_f64.powi(step)).find(fits).unwrap_or(0.1);
-    let mut first = 0;
+    let (mut first, mut x) = (0, f64::MIN);
     for size in columns(radius) {
-        let x = 0.5 * (points[first].0[0] + points[first + size - 1].0[0]);
+        x = (0.5 * (points[first].0[0] + points[first + size - 1].0[0])).max(x + 2.0 * radius).min(panel.right);
         (0..size).for_each(|level| points[first + level].0 = [x, panel.bottom - radius * (2 * level + 1) as f64]);
         first += size;
     }

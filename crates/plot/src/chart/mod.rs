@@ -148,7 +148,8 @@ impl Chart {
         let swatch = |mark: &Mark| match mark.shape {
             Shape::Line { dashed: false, .. } | Shape::Spans => Swatch::Line,
             Shape::Line { .. } | Shape::Rule(_) | Shape::Diagonal => Swatch::Dashes,
-            Shape::Bars | Shape::Band | Shape::Tiles(_) => Swatch::Patch,
+            Shape::Bars | Shape::Tiles(_) => Swatch::Patch,
+            Shape::Band => Swatch::Tint,
             _ => Swatch::Dot,
         };
         self.keys.extend(self.marks.last().map(|mark| Key {
