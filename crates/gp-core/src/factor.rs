@@ -38,7 +38,7 @@ fn lower_triangle(rows: &[impl AsRef<[f64]>]) -> Result<faer::Mat<f64>, Error> {
     let size = check::count("the number of rows", rows.len(), 0..=MarginalGp::MOST_SITES)?;
     for (at, row) in rows.iter().map(AsRef::as_ref).enumerate() {
         check::length("a row", row.len(), if row.len() == at + 1 { at + 1 } else { size })?;
-        ENTRY.all("a row", row)?;
+        ENTRY.all("a row", &row[..=at])?;
     }
     Ok(faer::Mat::from_fn(size, size, |i, j| if i >= j { rows[i].as_ref()[j] } else { 0.0 }))
 }

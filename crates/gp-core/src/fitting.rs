@@ -145,7 +145,7 @@ impl MarginalGp {
 
     /// Estimates the parameters by restricted likelihood, and conditions on the data at them.
     ///
-    /// Ten starts are compared on a part of the data, and the best few are climbed. A parameter
+    /// A dozen or so starts are compared on a part of the data, and the best few are climbed. A parameter
     /// that the data cannot bound ends up about 10⁴ times beyond its typical value. The estimates
     /// are then taken as known, so with few sites prefer a posterior from `observe`.
     ///
@@ -165,7 +165,7 @@ impl MarginalGp {
         self.fit_by(&Estimator::default())
     }
 
-    /// Like [`fit`](Self::fit), by the estimator that you name. Fails without more sites than flat terms.
+    /// Like [`fit`](Self::fit), by the estimator that you name. It needs two more sites than flat terms.
     pub fn fit_by(&self, estimator: &Estimator) -> Result<Conditional<'_>, Error> {
         check::count("the number of sites", self.values.len(), self.trend.flat.len() + 2..=usize::MAX)?;
         let (terms, pilot) = (self.terms(estimator)?, self.pilot());

@@ -165,10 +165,12 @@ impl Trend {
         Ok(trend)
     }
 
-    /// What least squares on the covariates leaves of `values`.
+    /// What least squares on the covariates leaves of `values`. Past the first half of the degrees of
+    /// freedom, only flat terms are taken out: priors are what keep so many from fitting everything.
     pub fn residuals(&self, values: &[f64]) -> Vec<f64> {
         let (mut directions, mut residuals) = (Vec::new(), values.to_vec());
-        (0..self.means.len()).for_each(|at| _ = extend(&mut directions, self.design.col_as_slice(at)));
+        let taken_out = (0..self.means.len()).filter(|at| 2 * at < values.len() || self.flat.contains(at));
+        taken_out.for_each(|at| _ = extend(&mut directions, self.design.col_as_slice(at)));
         orthogonalise(&mut residuals, &directions);
         residuals
     }

@@ -131,6 +131,16 @@ fn values_without_noise_or_without_variation_still_fit() {
 }
 
 #[test]
+fn as_many_covariates_as_sites_do_not_hide_the_field() {
+    let ((sites, values), mut rng) = (simulated(20, 0.3), stream(9, 0));
+    let (labels, columns): (Vec<usize>, Vec<Vec<f64>>) =
+        (0..20).map(|label| (label, sites.iter().map(|_| standard_normal(&mut rng)).collect())).unzip();
+    let plain = MarginalGp::kriging(&sites, &values).unwrap();
+    let crowded = plain.clone().trend(Term::slopes("tiny", &labels, &columns, &[0.0; 20], &[1e-4; 20])).unwrap();
+    assert_abs_diff_eq!(crowded.fit().unwrap().log_likelihood(), plain.fit().unwrap().log_likelihood(), epsilon = 1e-3);
+}
+
+#[test]
 fn a_flat_trend_is_the_limit_of_a_vague_one_and_cannot_repeat_itself() {
     let (sites, values) = simulated(30, 0.3);
     let vague =

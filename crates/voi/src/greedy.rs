@@ -74,7 +74,11 @@ impl<O: Objective> Pool<'_, O> {
     }
 
     fn order(&self, a: usize, b: usize) -> std::cmp::Ordering {
-        (self.gains[b] / self.costs[b]).total_cmp(&(self.gains[a] / self.costs[a])).then(a.cmp(&b))
+        // A negligible gain is no bargain, however cheap.
+        let merit = |at: usize| {
+            if self.gains[at] > self.objective.negligible_gain() { self.gains[at] / self.costs[at] } else { f64::MIN }
+        };
+        merit(b).total_cmp(&merit(a)).then(self.gains[b].total_cmp(&self.gains[a])).then(a.cmp(&b))
     }
 
     fn best_of(&self, positions: &[usize]) -> usize {

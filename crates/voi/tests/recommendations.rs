@@ -190,6 +190,32 @@ fn one_plan_can_serve_several_fields() {
 }
 
 #[test]
+fn a_required_site_gets_the_dear_sensor_when_that_is_best() {
+    let field = GaussianField::new(&[0.0; 4], |a, b| f64::from(a == b)).unwrap();
+    let (problem, sensors) = (
+        Placement::new(&field, Threshold::above(0.0), 1.0).unwrap(),
+        [Sensor::new(100.0, 0.0), Sensor::new(0.01, 2.0)],
+    );
+    assert_eq!(
+        problem.recommend(&Terms::new().budget(3.0).require(&[0]).sensors(&sensors)).unwrap().sensors(),
+        &sensors[1..]
+    );
+}
+
+#[test]
+fn exact_readings_and_forbidding_losses_are_valued_right() {
+    let field = GaussianField::new(&[0.1, 0.03, 2.0], |a, b| f64::from(a == b)).unwrap();
+    let calls = [[0.0, 1.0], [1.0, 0.0]].map(|losses| Action::steps(&[0.0], &losses).unwrap());
+    let plan = Decision::new(&field, &calls, 0.0).unwrap().choose(3).unwrap();
+    assert_eq!(plan.sites(), [1, 0, 2]);
+    approx::assert_relative_eq!(plan.plan().gains(), &[-0.03, -0.1, -2.0].map(normal::cdf)[..], max_relative = 0.01);
+
+    let far_above = GaussianField::new(&[50.0], |_, _| 1.0).unwrap();
+    let actions = [Action::steps(&[0.0], &[1e20, 5.0]).unwrap(), Action::linear(1.0, 0.0).unwrap()];
+    assert_eq!(Decision::new(&far_above, &actions, 1.0).unwrap().best_actions(), [1]);
+}
+
+#[test]
 fn impossible_terms_are_named() {
     let field = Mixture::new(1, 1, 1.0);
     for (terms, words) in [

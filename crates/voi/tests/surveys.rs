@@ -119,6 +119,23 @@ fn a_tour_stops_on_the_way_and_hands_over_when_it_is_done_or_out_of_time() {
 }
 
 #[test]
+fn excluded_sites_are_gone_round_or_cut_a_goal_off() {
+    // Two parallel roads, a kilometre apart.
+    let ladder =
+        StraightLines::between(&(0..SITES).map(|site| [site % 15, site / 15].map(|km| km as f64)).collect::<Vec<_>>())
+            .unwrap();
+    let rules = Rules::new(&ladder, Threshold::above(1.5), Budget::stops(20)).unwrap().longest_hop(1.0).unwrap();
+    for (excluded, route) in [(&[3][..], &[17, 18, 19, 4][..]), (&[3, 18], &[])] {
+        let mut survey = Survey::new(mixture(), &rules, 2).unwrap();
+        excluded.iter().for_each(|&site| survey.exclude(site).unwrap());
+        assert_eq!(
+            (follow(&mut survey, &Tour::of(&[4]), 1.0), &sites(survey.logbook())[..]),
+            (End::PolicyFinished, route)
+        );
+    }
+}
+
+#[test]
 fn a_budget_in_hours_counts_travel_and_is_never_overspent() {
     let road = road();
     let rules = rules(&road, Budget::hours(1.0, 1.0 / 6.0, 1.0 / 30.0));

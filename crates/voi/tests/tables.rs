@@ -59,6 +59,8 @@ fn curves_interactions_and_third_options_are_found_and_noise_is_not() {
     let [a, b, noise, unrelated] = columns::<4>(2);
     let curved = against_nothing(|draw| a[draw].powi(2) - 1.0 + noise[draw]);
     assert!(curved.evppi(&[&a]).unwrap().agrees_with(2.0 * normal::density(1.0), 4.0));
+    let wavy = against_nothing(|draw| (2.0 * a[draw]).sin());
+    assert!(wavy.evppi(&[&a, &b, &noise, &unrelated]).unwrap().agrees_with(wavy.evpi().value, 4.0));
     let product = against_nothing(|draw| a[draw] * b[draw] + noise[draw]);
     assert!(product.evppi(&[&a, &b]).unwrap().agrees_with(std::f64::consts::FRAC_1_PI, 4.0));
     assert!(product.evppi(&[&unrelated]).unwrap().agrees_with(0.0, 4.0));

@@ -119,8 +119,9 @@ impl<const D: usize> HsgpRegression<D> {
     /// The posterior at the scales that maximise the restricted likelihood. It climbs from the best
     /// of a few lengthscales between the basis's finest wave and the box. Fails if the values are all the same.
     pub fn fit(&self) -> Result<HsgpPosterior<D>, Error> {
-        let Sums { hsgp, readings, total_weight, squares, .. } = &*self.0;
-        let spread = check::POSITIVE.one("the values' spread", (squares / total_weight).sqrt())?;
+        let Sums { hsgp, readings, total_weight, squares, mean, .. } = &*self.0;
+        let spread = Some((squares / total_weight).sqrt()).filter(|&spread| spread > 1e-13 * mean.abs());
+        let spread = check::POSITIVE.one("the values' spread", spread.unwrap_or(0.0))?;
         let noise = (squares / *readings as f64).sqrt();
         let finest = (0..D).map(|axis| hsgp.walls[axis] / hsgp.basis[axis] as f64).fold(0.0, f64::max);
         let widest = hsgp.walls.into_iter().fold(0.0, f64::max);

@@ -42,7 +42,10 @@ impl ScaleGrid {
     /// Reweights the values by a normal density on their logarithms.
     pub fn log_normal(self, median: f64, log_sd: f64) -> Self {
         let weight = |value: &f64| (-0.5 * ((value / median).ln() / log_sd).powi(2)).exp();
-        Self { weights: self.values.iter().map(weight).collect(), ..self }
+        Self {
+            weights: self.values.iter().zip(&self.weights).map(|(value, old)| old * weight(value)).collect(),
+            ..self
+        }
     }
 
     /// The values.

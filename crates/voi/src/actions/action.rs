@@ -106,51 +106,48 @@ fn shared_breaks(actions: &[Action]) -> Vec<f64> {
 #[derive(Debug, Clone)]
 pub(super) struct Menu {
     breaks: Vec<f64>,
-    /// For each action: its first piece, and then at each break its jump and its change of slope.
-    terms: Vec<Vec<[f64; 2]>>,
+    /// For each action, its piece in each band.
+    pieces: Vec<Vec<[f64; 2]>>,
 }
 
 impl Menu {
     pub fn of(actions: &[Action]) -> Self {
         let breaks = shared_breaks(actions);
-        let terms = |action: &Action| {
-            let pieces: Vec<[f64; 2]> =
-                [action.pieces[0]].into_iter().chain(breaks.iter().map(|&at| action.piece_above(at))).collect();
-            let change = |(pair, at): (&[[f64; 2]], &f64)| {
-                [pair[1][0] - pair[0][0] + (pair[1][1] - pair[0][1]) * at, pair[1][1] - pair[0][1]]
-            };
-            [pieces[0]].into_iter().chain(pieces.windows(2).zip(&breaks).map(change)).collect()
+        let pieces = |action: &Action| {
+            [action.pieces[0]].into_iter().chain(breaks.iter().map(|&at| action.piece_above(at))).collect()
         };
-        Self { terms: actions.iter().map(terms).collect(), breaks }
+        Self { pieces: actions.iter().map(pieces).collect(), breaks }
     }
 
     pub fn actions(&self) -> usize {
-        self.terms.len()
+        self.pieces.len()
     }
 
     /// Adds `weight` times each action's expected loss, a row for each, at Gaussians with these moments.
     pub fn add_expected(&self, weight: f64, means: &[f64], sds: &[f64], totals: &mut [f64]) {
-        let (count, [mut above, mut excess]) = (means.len().max(1), [(); 2].map(|()| means.to_vec()));
-        above.fill(1.0);
+        // At a band's lower edge: the smaller tail, negative if that is the one below, and the density.
+        let (mut tails, [mut heights, mut chances, mut moments]) =
+            (vec![-0.0_f64; means.len()], [(); 3].map(|()| vec![0.0; means.len()]));
         vectorized(
             #[inline(always)]
             || {
-                for term in 0..=self.breaks.len() {
-                    if let Some(&at) = term.checked_sub(1).map(|before| &self.breaks[before]) {
-                        map_over(
-                            [means, sds],
-                            [&mut above, &mut excess],
-                            #[inline(always)]
-                            move |[mean, sd], _| {
-                                let score = (mean - at - 1e-190) / sd.max(1e-200);
-                                [normal::cdf(score), (mean - at) * normal::cdf(score) + sd * normal::density(score)]
-                            },
-                        );
-                    }
-                    for (totals, terms) in totals.chunks_mut(count).zip(&self.terms) {
-                        let [jump, bend] = terms[term].map(|size| weight * size);
-                        map_over([&above, &excess], [totals], move |[above, excess], [total]| {
-                            [total + jump * above + bend * excess]
+                for (band, &edge) in self.breaks.iter().chain(&[f64::INFINITY]).enumerate() {
+                    map_over(
+                        [means, sds],
+                        [&mut tails, &mut heights, &mut chances, &mut moments],
+                        #[inline(always)]
+                        move |[mean, sd], [lower, lower_height, ..]| {
+                            let score = ((edge - mean + 1e-190) / sd.max(1e-200)).clamp(-60.0, 60.0);
+                            let (tail, height) = (normal::cdf(-score.abs()).copysign(score), normal::density(score));
+                            // Small tails are never taken from 1 and back, or a huge loss in a remote band would swamp the rest.
+                            let chance = lower - tail + 0.5 * (1.0_f64.copysign(tail) - 1.0_f64.copysign(lower));
+                            [tail, height, chance, mean * chance + sd * (lower_height - height)]
+                        },
+                    );
+                    for (totals, pieces) in totals.chunks_mut(means.len().max(1)).zip(&self.pieces) {
+                        let [intercept, slope] = pieces[band].map(|size| weight * size);
+                        map_over([&chances, &moments], [totals], move |[chance, moment], [total]| {
+                            [total + intercept * chance + slope * moment]
                         });
                     }
                 }

@@ -175,14 +175,32 @@ impl Valuation for Decision<'_> {
         const STEP: f64 = 0.125;
         let (marginals, shifts): (_, Vec<f64>) =
             (&self.problem.frame.marginals, (-44..=44).map(|step| STEP * f64::from(step)).collect());
-        let masses: Vec<f64> = shifts.iter().map(|&shift| STEP * normal::density(shift)).collect();
         let value = |&place: &usize| {
             let (mean, sd) = (marginals.pooled_means[place], marginals.pooled_variances[place].sqrt());
-            let means: Vec<f64> = shifts.iter().map(|shift| mean + sd * share.sqrt() * shift).collect();
-            let mut losses = vec![0.0; self.menu.actions() * means.len()];
-            self.menu.add_expected(1.0, &means, &vec![sd * (1.0 - share).max(0.0).sqrt(); means.len()], &mut losses);
-            self.problem.threshold.weight(place)
-                * dot(&savings(&losses, &vec![self.best[place]; means.len()]).collect::<Vec<_>>(), &masses)
+            let integrand = |shifts: &[f64]| -> Vec<f64> {
+                let means: Vec<f64> = shifts.iter().map(|shift| mean + sd * share.sqrt() * shift).collect();
+                let mut losses = vec![0.0; self.menu.actions() * means.len()];
+                self.menu.add_expected(
+                    1.0,
+                    &means,
+                    &vec![sd * (1.0 - share).max(0.0).sqrt(); means.len()],
+                    &mut losses,
+                );
+                savings(&losses, &vec![self.best[place]; means.len()])
+                    .zip(shifts)
+                    .map(|(saving, &shift)| saving * normal::density(shift))
+                    .collect()
+            };
+            // Where a precise reading makes it all but jump, a step is cut finer.
+            let heights = integrand(&shifts);
+            let steep = 0.15 * heights.iter().copied().fold(0.0, f64::max);
+            let over_step = |(ends, from): (&[f64], &f64)| match (ends[1] - ends[0]).abs() > steep {
+                true => wherenext_numerics::stats::mean(&integrand(
+                    &(0..48).map(|part| from + STEP * (f64::from(part) + 0.5) / 48.0).collect::<Vec<_>>(),
+                )),
+                false => 0.5 * (ends[0] + ends[1]),
+            };
+            self.problem.threshold.weight(place) * STEP * heights.windows(2).zip(&shifts).map(over_step).sum::<f64>()
         };
         places.iter().map(value).collect()
     }

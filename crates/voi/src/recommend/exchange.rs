@@ -62,6 +62,16 @@ impl Market<'_> {
             set.iter().copied().filter(|&offer| self.is_required(offer)).collect()
         };
         let mut set = [&required[..], &free[dropped.min(free.len())..]].concat();
+        // A required site can only get a dearer sensor if that is bought before the rest.
+        let (before, sensors) = (set.clone(), self.terms.sensors.len());
+        if !required.is_empty() && rng.random_bool(0.4) {
+            let offer = &mut set[rng.random_range(0..required.len())];
+            *offer = *offer - *offer % sensors + rng.random_range(0..sensors);
+            while !self.terms.affords(self.cost(&set)) && set.len() > required.len() {
+                set.pop();
+            }
+        }
+        let mut set = if self.terms.affords(self.cost(&set)) { set } else { before };
         let (net, options) = (self.net(&set), self.additions(&set));
         let appeal = |&(offer, with): &(Offer, f64)| {
             (with - net + self.terms.price * self.cost(&[offer])).max(0.0) + 100.0 * self.negligible()
@@ -77,6 +87,7 @@ impl Market<'_> {
         rng: &mut Stream,
         mut report: impl FnMut(f64) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        self.work.set(0.0);
         for shakes in (0..).take_while(|&shakes| self.terms.effort > 0.0 && (shakes == 0 || self.used(shakes) < 1.0)) {
             report(self.used(shakes).min(1.0))?;
             let (mut set, net) =

@@ -232,12 +232,13 @@ impl Placement<'_> {
     /// The plan with the highest joint value that the search can find, within `terms`.
     ///
     /// It starts from the moving-means plan, and exchanges sites until no exchange helps, many times
-    /// over from shaken starts. That uses a closed form, exact for a field of one member. For a
+    /// over from shaken starts, or until the work that [`Terms::effort`] allows is done. That uses a
+    /// table of closed forms, which for a field of one member is right to about 0.2%. For a
     /// mixture, the best sets and exchanges then race on common simulated readings. There is no
     /// guarantee of the optimum. [`Shortcuts`](crate::Shortcuts) do not apply.
     ///
     /// It keeps 4 bytes for each pair of a candidate with a candidate or an undecided place, and
-    /// refuses more than 4 GiB of them. Cancelled after that table is made, it returns its best so far.
+    /// refuses more than 4 GiB of them. Once it has the moving-means plan, cancelling returns its best so far.
     ///
     /// ```
     /// use wherenext_voi::{GaussianField, Placement, Sensor, Stop, Terms, Threshold};

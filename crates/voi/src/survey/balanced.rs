@@ -135,7 +135,7 @@ impl Policy for Balanced {
         check::FINITE.all("the sites' values", &values)?;
 
         let nearby: Vec<usize> = now.nearby.iter().filter_map(|site| sites.binary_search(site).ok()).collect();
-        let hops = rules.hops_from(here);
+        let hops = rules.hops_from(here, &now.logbook.excluded);
         let mut appeal: Vec<f64> = sites
             .iter()
             .zip(&values)
@@ -147,7 +147,7 @@ impl Policy for Balanced {
             // Two sites that see the same thing are not worth twice one.
             let overlap =
                 |(moved, &site): (f64, &usize)| (1.0 - (moved / view.outlook.sds[site]).powi(2).min(1.0)).powi(2);
-            let (goal, hops) = (sites[at], rules.hops_to(sites[at]));
+            let (goal, hops) = (sites[at], rules.hops_to(sites[at], &now.logbook.excluded));
             let left: Vec<f64> = view.moves(&[goal], &sites).into_iter().zip(&sites).map(overlap).collect();
             for &stop in &nearby {
                 let Some(hops) = hops[sites[stop]] else { continue };

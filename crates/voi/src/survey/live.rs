@@ -132,10 +132,11 @@ impl<'a, B: Belief> Survey<'a, B> {
         let site = if nearby.contains(&goal) {
             Some(goal)
         } else {
-            let hops = rules.hops_to(goal);
+            let hops = rules.hops_to(goal, &self.logbook.excluded);
             let now = hops[here].ok_or(Error::NoRoute { from: here, to: goal })?;
             let closer: Vec<usize> =
                 nearby.iter().copied().filter(|&site| hops[site].is_some_and(|left| left < now)).collect();
+            // If the budget covers none of those, what is left is spent as near the goal as it can be.
             rules.travel.step_toward(goal, if closer.is_empty() { &nearby } else { &closer })
         };
         let Some(site) = site else { return Ok(Next::Done(End::Stranded)) };

@@ -27,8 +27,10 @@ impl Tour {
 impl Policy for Tour {
     fn goal(&self, now: &Situation<'_>, _: &mut dyn Rng) -> Result<Option<usize>, Error> {
         check::indices("the tour's sites", &self.0, now.rules.sites())?;
-        let (visited, hops): (HashSet<usize>, _) =
-            (now.logbook.visits.iter().map(|visit| visit.site).collect(), now.rules.hops_from(now.logbook.here()));
+        let (visited, hops): (HashSet<usize>, _) = (
+            now.logbook.visits.iter().map(|visit| visit.site).collect(),
+            now.rules.hops_from(now.logbook.here(), &now.logbook.excluded),
+        );
         let due =
             |site: &usize| hops[*site].is_some() && !visited.contains(site) && !now.logbook.excluded.contains(site);
         Ok(now.rules.travel.tour(now.logbook.start, &self.0).into_iter().find(due))

@@ -29,7 +29,7 @@ impl std::fmt::Debug for Situation<'_> {
 impl Situation<'_> {
     /// The sites that could be a goal: not excluded, and at the end of some chain of hops.
     pub fn accessible(&self) -> Vec<usize> {
-        let hops = self.rules.hops_from(self.logbook.here());
+        let hops = self.rules.hops_from(self.logbook.here(), &self.logbook.excluded);
         (0..hops.len()).filter(|site| hops[*site].is_some() && !self.logbook.excluded.contains(site)).collect()
     }
 

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -61,7 +63,7 @@ pub struct Rules<'a> {
     pub(super) threshold: Threshold,
     pub(super) budget: Budget,
     pub(super) longest_hop: f64,
-    /// From each site and to it, found when first needed.
+    /// From each site and to it while none is excluded, found when first needed.
     hops: Vec<[OnceLock<Hops>; 2]>,
 }
 
@@ -117,22 +119,34 @@ impl<'a> Rules<'a> {
         self.travel.cost(from, to).is_some_and(|cost| cost <= self.longest_hop)
     }
 
-    pub(super) fn hops_from(&self, site: usize) -> &[Option<u32>] {
-        self.hops[site][0].get_or_init(|| self.spread(site, |near, far| self.is_hop(near, far)))
+    /// The fewest hops from `site` to each other, stopping at no `excluded` one on the way.
+    pub(super) fn hops_from(&self, site: usize, excluded: &BTreeSet<usize>) -> Cow<'_, [Option<u32>]> {
+        self.spread(site, excluded, &self.hops[site][0], |near, far| self.is_hop(near, far))
     }
 
-    pub(super) fn hops_to(&self, site: usize) -> &[Option<u32>] {
-        self.hops[site][1].get_or_init(|| self.spread(site, |near, far| self.is_hop(far, near)))
+    pub(super) fn hops_to(&self, site: usize, excluded: &BTreeSet<usize>) -> Cow<'_, [Option<u32>]> {
+        self.spread(site, excluded, &self.hops[site][1], |near, far| self.is_hop(far, near))
     }
 
     /// A breadth-first search that tries only the sites not yet reached, and so stores no graph.
-    fn spread(&self, origin: usize, linked: impl Fn(usize, usize) -> bool) -> Hops {
-        let (mut hops, mut queue) = (vec![None; self.sites()], std::collections::VecDeque::from([(origin, 0)]));
-        let mut unreached: Vec<usize> = (0..self.sites()).filter(|&site| site != origin).collect();
-        while let Some((near, count)) = queue.pop_front() {
-            hops[near] = Some(count);
-            queue.extend(unreached.extract_if(.., |far| linked(near, *far)).map(|far| (far, count + 1)));
-        }
-        hops
+    fn spread<'s>(
+        &self,
+        origin: usize,
+        excluded: &BTreeSet<usize>,
+        kept: &'s OnceLock<Hops>,
+        linked: impl Fn(usize, usize) -> bool,
+    ) -> Cow<'s, [Option<u32>]> {
+        let search = || {
+            let (mut hops, mut queue) = (vec![None; self.sites()], VecDeque::from([(origin, 0)]));
+            let mut unreached: Vec<usize> = (0..self.sites()).filter(|&site| site != origin).collect();
+            while let Some((near, count)) = queue.pop_front() {
+                hops[near] = Some(count);
+                if near == origin || !excluded.contains(&near) {
+                    queue.extend(unreached.extract_if(.., |far| linked(near, *far)).map(|far| (far, count + 1)));
+                }
+            }
+            hops
+        };
+        if excluded.is_empty() { kept.get_or_init(search).into() } else { search().into() }
     }
 }

@@ -10,7 +10,7 @@ use crate::Error;
 
 /// The functions for each column of a full tensor product of one to four, and for an additive model.
 const TENSOR_SIZES: [usize; 4] = [12, 6, 5, 4];
-const ADDITIVE_SIZE: usize = 6;
+const ADDITIVE_SIZE: usize = 12;
 const BLOCK: usize = 512;
 
 struct Design<'a> {
@@ -20,16 +20,15 @@ struct Design<'a> {
 }
 
 impl<'a> Design<'a> {
-    fn new(columns: &[&'a [f64]]) -> Self {
-        let varying: Vec<&[f64]> = columns.iter().copied().filter(|column| Spline::over(column, 4).is_some()).collect();
-        let size = TENSOR_SIZES.get(varying.len().saturating_sub(1)).copied();
+    /// A tensor product with `size` functions for each column, or else an additive model.
+    fn new(varying: &[&'a [f64]], size: Option<usize>) -> Self {
         Self {
             additive: size
                 .is_none()
                 .then(|| varying.iter().map(|column| [mean(column), population_standard_deviation(column)]).collect()),
             columns: varying
-                .into_iter()
-                .filter_map(|column| Some((column, Spline::over(column, size.unwrap_or(ADDITIVE_SIZE))?)))
+                .iter()
+                .filter_map(|&column| Some((column, Spline::over(column, size.unwrap_or(ADDITIVE_SIZE))?)))
                 .collect(),
         }
     }
@@ -93,9 +92,22 @@ impl<'a> Design<'a> {
     }
 }
 
-/// The fitted values of each of `targets`, with a smoothness of its own.
+/// The fitted values of each of `targets`, by the design that cross-validates best for it. A tensor
+/// product sees any interaction, and an additive model sees more detail along each column.
 pub(super) fn fit(columns: &[&[f64]], targets: &[Vec<f64>]) -> Result<Vec<Vec<f64>>, Error> {
-    let (design, count) = (Design::new(columns), targets[0].len());
+    let varying: Vec<&[f64]> = columns.iter().copied().filter(|column| Spline::over(column, 4).is_some()).collect();
+    let tensor = TENSOR_SIZES.get(varying.len().saturating_sub(1)).copied();
+    let mut best = fit_with(&Design::new(&varying, tensor), targets)?;
+    if tensor.is_some() && varying.len() > 1 {
+        let rivals = best.iter_mut().zip(fit_with(&Design::new(&varying, None), targets)?);
+        rivals.filter(|(best, rival)| rival.0 < best.0).for_each(|(best, rival)| *best = rival);
+    }
+    Ok(best.into_iter().map(|(_, fitted)| fitted).collect())
+}
+
+/// For each target, its cross-validation score and its fitted values, with a smoothness of its own.
+fn fit_with(design: &Design<'_>, targets: &[Vec<f64>]) -> Result<Vec<(f64, Vec<f64>)>, Error> {
+    let (count, mut scores) = (targets[0].len(), Vec::new());
     let (width, means): (_, Vec<f64>) = (design.width(), targets.iter().map(|target| mean(target)).collect());
     // A fixed number of partial sums keeps the rounding the same on any number of threads.
     let share = count.div_ceil(16);
@@ -140,10 +152,9 @@ pub(super) fn fit(columns: &[&[f64]], targets: &[Vec<f64>]) -> Result<Vec<Vec<f6
             (total - explained).max(0.0) / (count as f64 - 1.4 * freedom).max(1e-3).powi(2)
         };
         let weights = (-24..=20).rev().map(|step| 10_f64.powf(f64::from(step) / 4.0));
-        let weight = weights
-            .map(|weight| (criterion(weight), weight))
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map_or(1.0, |best| best.1);
+        let (score, weight) =
+            weights.map(|weight| (criterion(weight), weight)).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, 1.0));
+        scores.push(score);
         own.iter_mut().zip(&shares).for_each(|(pull, &share)| *pull *= shrinkage(share, weight));
     }
     let coefficients = product(basis.as_ref(), coordinates.as_ref());
@@ -152,9 +163,8 @@ pub(super) fn fit(columns: &[&[f64]], targets: &[Vec<f64>]) -> Result<Vec<Vec<f6
         .flat_map_iter(blocks)
         .map(|draws| product(design.block(draws).transpose(), coefficients.as_ref()))
         .collect();
-    Ok((0..targets.len())
-        .map(|target| {
-            fitted.iter().flat_map(|block| block.col_as_slice(target)).map(|gap| means[target] + gap).collect()
-        })
-        .collect())
+    let of = |target: usize| {
+        fitted.iter().flat_map(|block| block.col_as_slice(target)).map(|gap| means[target] + gap).collect()
+    };
+    Ok(scores.into_iter().zip((0..targets.len()).map(of)).collect())
 }
