@@ -1,4 +1,5 @@
-# Times mgcv on the same six regressions as the `evppi` program, with cubic regression splines.
+# Times mgcv on the same six regressions as the `compare` program, with cubic regression splines.
+# Prints the median seconds of five runs, and the sum of the six values.
 #
 # Rscript evppi.R chemotherapy.csv
 
@@ -11,8 +12,9 @@ value <- function(formula) {
   mean(pmax(expected, 0)) - max(mean(expected), 0)
 }
 
-for (run in 1:3) {
-  seconds <- system.time({
+seconds <- c()
+for (run in 1:5) {
+  seconds[run] <- system.time({
     draws$few <- rbinom(nrow(draws), 100, draws$p_side_effects_t2)
     draws$many <- rbinom(nrow(draws), 1000, draws$p_side_effects_t2)
     values <- sapply(list(
@@ -24,5 +26,5 @@ for (run in 1:3) {
       gain ~ s(many, bs = "cr")
     ), value)
   })[["elapsed"]]
-  cat(sprintf("%.0f ms:", 1000 * seconds), round(values, 1), "\n")
 }
+cat(median(seconds), sum(values), "\n")

@@ -1,5 +1,7 @@
-//! The models and densities that the benchmarks run. All data but the four posteriors' are simulated.
+//! What the benchmarks run. All data but the four posteriors' are simulated.
 
 pub mod hierarchy;
+pub mod inputs;
+pub mod operations;
 pub mod posteriors;
 pub mod targets;

@@ -5,9 +5,10 @@ use rand::RngExt;
 use wherenext::mcmc::LogDensity;
 use wherenext::model::{Bernoulli, Exponential, HalfNormal, Model, Normal, Poisson, StudentT};
 use wherenext::numerics::slice::{add_scaled, dot};
-use wherenext::numerics::stream::{fill_standard_normal, standard_normal, stream};
+use wherenext::numerics::stream::{standard_normal, stream};
 
 use crate::hierarchy::Hierarchy;
+use crate::inputs::normals;
 use crate::posteriors::{POSTERIORS, load};
 
 /// A log density that overwrites its gradient.
@@ -33,12 +34,6 @@ fn target(
 
 fn from_model(name: &str, mut model: impl LogDensity + 'static) -> Target {
     target(name, model.dimension(), move |position, gradient| model.value_and_gradient(position, gradient))
-}
-
-fn normals(count: usize, index: usize) -> Vec<f64> {
-    let mut values = vec![0.0; count];
-    fill_standard_normal(&mut stream(11, index), &mut values);
-    values
 }
 
 /// Independent normals whose scales span this many powers of ten.

@@ -1,6 +1,5 @@
-//! Runs our NUTS and nuts-rs in turn on the same densities, and prints a Markdown table of the
-//! smallest bulk ESS per second and per 1,000 gradients. Arguments keep only the targets whose name
-//! contains one of them.
+//! Our NUTS and nuts-rs on the same densities, in a table of their own: the smallest bulk ESS per
+//! second and per 1,000 gradients.
 //!
 //! Each sampler has its default settings, four chains of 1,000 draws and the same threads. Time and
 //! gradients include the warm-up. Each figure is the median over five seeds. The low-rank mode is
@@ -135,17 +134,13 @@ fn measure(target: &Target, sample: impl Fn(&Counted<'_>, u64) -> Result<Draws>)
     Ok((median(&per_second), median(&per_gradient)))
 }
 
-fn main() -> Result<()> {
-    let filters: Vec<String> = std::env::args().skip(1).collect();
+pub fn compare() -> Result<()> {
     println!(
-        "| target | dimensions | ESS/s | over default | over its better mode | ESS per 1,000 gradients: ours, diagonal, low-rank |"
+        "\n| Target | Dimensions | ESS/s | Over its default | Over its better mode | ESS per 1,000 gradients: ours, diagonal, low-rank |"
     );
     println!("|---|--:|--:|--:|--:|--:|");
     let (mut over_default, mut over_better) = (Vec::new(), Vec::new());
-    for target in targets::all()?
-        .iter()
-        .filter(|target| filters.is_empty() || filters.iter().any(|part| target.name.contains(part)))
-    {
+    for target in &targets::all()? {
         let ours = measure(target, |density, seed| Ok(Nuts::new().seed(seed).sample(density)?.into_draws()))?;
         let diagonal =
             measure(target, |density, seed| theirs(DiagNutsSettings::default(), density, seed, f64::INFINITY))?;

@@ -1,0 +1,89 @@
+//! Runs wherenext and its peers in turn, and prints the ratios as Markdown. Arguments choose among
+//! the parts in [`PARTS`]; all run by default. `docs/performance.md` says what must be installed.
+
+mod libraries;
+mod samplers;
+mod studies;
+mod threads;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use wherenext::numerics::stats::median;
+
+type Part = fn() -> Result<()>;
+
+const PARTS: [(&str, Part); 11] = [
+    ("air", studies::air),
+    ("hotspot", studies::hotspot),
+    ("poverty", studies::poverty),
+    ("pymc", libraries::pymc),
+    ("arviz", libraries::arviz),
+    ("scipy", libraries::scipy),
+    ("pyproj", libraries::pyproj),
+    ("scikit-learn", libraries::scikit_learn),
+    ("mgcv", libraries::mgcv),
+    ("threads", threads::compare),
+    ("nuts-rs", samplers::compare),
+];
+
+fn main() -> Result<()> {
+    let (wanted, names) = (std::env::args().skip(1).collect::<Vec<_>>(), PARTS.map(|(name, _)| name));
+    ensure!(wanted.iter().all(|name| names.contains(&name.as_str())), "the parts are {}", names.join(", "));
+    println!("| Job | Peer | Theirs | Ours | Ratio |\n|---|---|--:|--:|--:|");
+    let mut chosen = PARTS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name));
+    chosen.try_for_each(|(name, part)| part().context(*name))
+}
+
+fn three_digits(value: f64) -> String {
+    format!("{value:.*}", (2.0 - value.log10().floor()).max(0.0) as usize)
+}
+
+fn print_seconds(job: &str, peer: &str, theirs: f64, ours: f64) {
+    let [shown, own] = [theirs, ours].map(|seconds| match seconds {
+        ..1.0 => format!("{} ms", three_digits(1e3 * seconds)),
+        _ => format!("{} s", three_digits(seconds)),
+    });
+    println!("| {job} | {peer} | {shown} | {own} | {} |", three_digits(theirs / ours));
+}
+
+fn print_rates(job: &str, peer: &str, theirs: f64, ours: f64) {
+    let [shown, own, ratio] = [theirs, ours, ours / theirs].map(three_digits);
+    println!("| {job} | {peer} | {shown} ESS/s | {own} ESS/s | {ratio} |");
+}
+
+/// The median seconds of five runs, and the last one's result.
+fn timed<T, E: Into<anyhow::Error>>(mut work: impl FnMut() -> Result<T, E>) -> Result<(f64, T)> {
+    let mut seconds = Vec::new();
+    loop {
+        let began = Instant::now();
+        let result = work().map_err(Into::into)?;
+        seconds.push(began.elapsed().as_secs_f64());
+        if seconds.len() == 5 {
+            return Ok((median(&seconds), result));
+        }
+    }
+}
+
+fn reference() -> Result<PathBuf> {
+    Ok(std::env::var_os("WHERENEXT_REFERENCE").context("WHERENEXT_REFERENCE must name the reference folder")?.into())
+}
+
+fn own_script(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("peers").join(name)
+}
+
+fn python(script: &Path) -> Command {
+    let mut command = Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()));
+    command.arg(script);
+    command
+}
+
+/// What a program prints, if it succeeds.
+fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.stdin(Stdio::null()).output().with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
