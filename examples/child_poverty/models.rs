@@ -102,14 +102,15 @@ pub fn fit(study: &Study, setting: Setting) -> Result<(Fitted, Posterior)> {
     let density = setting.model(&study.country).build()?;
     // The model's coordinates are nearly white from the start, so a short warm-up does.
     let sampler = Nuts::new().seed(subseed(study.options.seed, setting.name())).warmup(200);
-    let (mut seconds, mut every) = (built.elapsed().as_secs_f64(), 1);
     // Where either heavy tail could explain a county, the chains switch slowly. Thinning keeps the memory fixed.
+    let usual = if setting >= Setting::OneT { 2 } else { 1 };
+    let (mut seconds, mut every) = (built.elapsed().as_secs_f64(), usual);
     let (fit, summary) = loop {
         let began = Instant::now();
         let fit = sampler.clone().thin(every).sample_with(&density, &|progress| study.console.progress(progress))?;
         seconds += began.elapsed().as_secs_f64();
         let summary = fit.summary_at(INTERVAL)?;
-        if every > 1 || !summary.warnings.iter().any(|warning| matches!(warning, Warning::FewEffectiveDraws(_))) {
+        if every > usual || !summary.warnings.iter().any(|warning| matches!(warning, Warning::FewEffectiveDraws(_))) {
             break (fit, summary);
         }
         every = 4;

@@ -47,7 +47,7 @@ fn advise(options: &Options) -> Result<String> {
     let places: Vec<[f64; 2]> =
         Table::read(&options.road, &["latitude", "longitude"])?.rows().map(place).collect::<Result<_>>()?;
     let plane = LocalPlane::new(places[0])?;
-    let points: Vec<[f64; 2]> = places.iter().map(|&place| plane.forward(place)).collect::<Result<_, _>>()?;
+    let points = plane.forward_all(&places)?;
     let roads = Roads::linking(&points, LINK_KM)?;
     let km = roads.between(&(0..points.len()).collect::<Vec<_>>())?;
     let stop = |row: Row<'_>| {

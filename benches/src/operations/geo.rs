@@ -31,10 +31,9 @@ fn each<T>(points: &[[f64; 2]], work: impl Fn([f64; 2]) -> Result<T, Error>) -> 
 
 fn points(count: usize, timer: &mut Timer<'_>) -> Result<()> {
     let (places, albers, composite) = (inputs::places(count), Albers::epsg_5070(), CompositeUs::default());
-    let (projected, plane, grid) =
-        (each(&places, |place| albers.forward(place))?, LocalPlane::new(places[0])?, Grid::new(0.3)?);
-    timer.time("Albers::forward", 1, || each(&places, |place| albers.forward(place)))?;
-    timer.time("Albers::inverse", 1, || each(&projected, |point| albers.inverse(point)))?;
+    let (projected, plane, grid) = (albers.forward_all(&places)?, LocalPlane::new(places[0])?, Grid::new(0.3)?);
+    timer.time("Albers::forward_all", 1, || albers.forward_all(&places))?;
+    timer.time("Albers::inverse_all", 1, || albers.inverse_all(&projected))?;
     timer.time("CompositeUs::forward", 1, || each(&places, |place| composite.forward(place)))?;
     timer.time("LocalPlane::forward, Grid::cell", 1, || each(&places, |place| grid.cell(plane.forward(place)?)))?;
     timer.time("great_circle", 1, || each(&places, |place| great_circle(place, places[0])))?;

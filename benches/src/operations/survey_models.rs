@@ -54,7 +54,9 @@ fn bayesian(areas: usize, timer: &mut Timer<'_>) -> Result<()> {
     timer.time("Posterior::ranking", 1, || posterior.ranking()?.intervals(0.9))?;
     timer.time("Posterior::replicate, 20", 1, || posterior.replicate(20, 1))?;
     timer.time("Posterior::mixed_coverage", 1, || posterior.mixed_coverage(0.9, 1))?;
-    timer.time("Posterior::surprise", 1, || posterior.surprise(&[posterior.expectation(&estimates)?]))?;
+    timer.time("Posterior::surprise", 1, || {
+        posterior.surprise(&[posterior.expectation(&estimates)?, posterior.expectation(&vec![20.0; areas])?])
+    })?;
     timer.time("Posterior::marginal_log_likelihood, of a 30th", 1, || posterior.marginal_log_likelihood(&some))?;
     timer.time("Posterior::field, and one site's value", 1, || {
         Placement::new(&posterior.field(1), Threshold::above(20.0), 0.1)?.joint_value(&[0])

@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 use wherenext_traits::check;
 
-use crate::globe::{LATITUDE, checked, wrapped};
+use crate::globe::{LATITUDE, checked, for_each, wrapped};
+use crate::nearest::squared_distance;
 use crate::{Ellipsoid, Error};
 
 /// The Albers equal-area conic projection, by the formulas of Snyder (1987, chapter 14).
@@ -122,7 +123,9 @@ impl Albers {
         check::FINITE.all("point", &point)?;
         let (ellipsoid, side) = (self.definition.ellipsoid, self.cone.signum());
         let (across, down) = (side * point[0], side * (self.origin_radius - point[1]));
-        let zone = (self.constant - (across.hypot(down) * self.cone / ellipsoid.radius()).powi(2)) / self.cone;
+        let zone = (self.constant
+            - squared_distance([across, down].map(|x| x * (self.cone / ellipsoid.radius())), [0.0; 2]))
+            / self.cone;
         let east = (across.atan2(down) / self.cone).to_degrees();
         if zone.abs() > ellipsoid.zone(1.0) + 1e-9 || east.abs() > 180.0 + 1e-7 {
             return Err(Error::OffTheMap(point));
@@ -131,5 +134,15 @@ impl Albers {
             wrapped(self.definition.origin[0] + east),
             ellipsoid.sine_of_zone(zone).clamp(-1.0, 1.0).asin().to_degrees(),
         ])
+    }
+
+    /// [`forward`](Self::forward) for each of `places`, on the current rayon pool.
+    pub fn forward_all(&self, places: &[[f64; 2]]) -> Result<Vec<[f64; 2]>, Error> {
+        for_each(places, |place| self.forward(place))
+    }
+
+    /// [`inverse`](Self::inverse) for each of `points`, on the current rayon pool.
+    pub fn inverse_all(&self, points: &[[f64; 2]]) -> Result<Vec<[f64; 2]>, Error> {
+        for_each(points, |point| self.inverse(point))
     }
 }

@@ -60,21 +60,25 @@ impl Ellipsoid {
     /// The area between the equator and that parallel, over π, on a globe of radius 1.
     pub(crate) fn zone(self, sine: f64) -> f64 {
         let squared = self.eccentricity_squared();
-        let stretched = if squared > 0.0 { (squared.sqrt() * sine).atanh() / squared.sqrt() } else { sine };
-        (1.0 - squared) * (sine / (1.0 - squared * sine * sine) + stretched)
+        let small = squared * sine * sine;
+        // For a planet as round as ours, the series reaches rounding error far sooner than the logarithm.
+        let stretch = match squared < 0.01 {
+            true => {
+                (1..=8).rev().fold(0.0, |sum, power| sum * small + 2.0 * f64::from(power) / f64::from(2 * power - 1))
+            }
+            false if small == 0.0 => 2.0,
+            false => 1.0 / (1.0 - small) + small.sqrt().atanh() / small.sqrt(),
+        };
+        (1.0 - squared) * sine * stretch
     }
 
     /// The sine at which [`zone`](Self::zone) has this value, by Newton's method.
     pub(crate) fn sine_of_zone(self, zone: f64) -> f64 {
         let squared = self.eccentricity_squared();
-        let slope = |sine: f64| 2.0 * (1.0 - squared) / (1.0 - squared * sine * sine).powi(2);
-        let steps = if squared == 0.0 {
-            0
-        } else if squared < 0.01 {
-            3
-        } else {
-            6
-        };
-        (0..steps).fold(zone / self.zone(1.0), |sine, _| sine - (self.zone(sine) - zone) / slope(sine))
+        let (share, reach) = (zone / self.zone(1.0), 0.5 / (1.0 - squared));
+        // Right to the first order in the squared eccentricity, so that two steps do for the Earth.
+        let start = share * (1.0 + 2.0 / 3.0 * squared * (1.0 - share * share));
+        let step = |sine: f64, _| sine - (self.zone(sine) - zone) * reach * (1.0 - squared * sine * sine).powi(2);
+        (0..if squared < 0.01 { 2 } else { 5 }).fold(start, step)
     }
 }

@@ -1,3 +1,4 @@
+use rayon::prelude::*;
 use wherenext_traits::InvalidInput;
 use wherenext_traits::check::{self, Requirement};
 
@@ -13,6 +14,22 @@ pub(crate) fn wrapped(longitude: f64) -> f64 {
 
 pub(crate) fn checked([longitude, latitude]: [f64; 2]) -> Result<[f64; 2], InvalidInput> {
     Ok([wrapped(check::FINITE.one("longitude", longitude)?), LATITUDE.one("latitude", latitude)?])
+}
+
+/// Converts each of some pairs. The error is that of the first to fail, with its position.
+pub(crate) fn for_each(
+    pairs: &[[f64; 2]],
+    convert: impl Fn([f64; 2]) -> Result<[f64; 2], Error> + Sync,
+) -> Result<Vec<[f64; 2]>, Error> {
+    let converted: Vec<_> =
+        pairs.par_iter().with_min_len(2048).map(|&pair| convert(pair).unwrap_or([f64::NAN; 2])).collect();
+    let failure = |at: usize| match convert(pairs[at]).err()? {
+        Error::Input(InvalidInput::Value { argument, value, expected, .. }) => {
+            Some(InvalidInput::Value { argument, index: Some(at), value, expected }.into())
+        }
+        other => Some(other),
+    };
+    converted.iter().position(|[x, _]| x.is_nan()).and_then(failure).map_or(Ok(converted), Err)
 }
 
 /// The kilometres between two places along a sphere of 6,371 km, which is within 0.6% of the distance

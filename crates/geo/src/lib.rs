@@ -5,8 +5,7 @@
 //!
 //! // Three villages along a valley, and a fourth over the ridge.
 //! let plane = LocalPlane::new([140.72, 37.66])?;
-//! let places = [[140.70, 37.66], [140.72, 37.67], [140.74, 37.66], [140.72, 37.60]];
-//! let points = places.iter().map(|&place| plane.forward(place)).collect::<Result<Vec<_>, _>>()?;
+//! let points = plane.forward_all(&[[140.70, 37.66], [140.72, 37.67], [140.74, 37.66], [140.72, 37.60]])?;
 //!
 //! let roads = Roads::linking(&points, 2.5)?;
 //! let route = roads.route(0, 2)?.unwrap();
@@ -42,6 +41,7 @@ mod ellipsoid;
 mod error;
 #[cfg(feature = "geojson")]
 mod features;
+mod frontier;
 mod globe;
 mod grid;
 mod local;

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use wherenext_traits::check::{self, Requirement};
 
-use crate::globe::{checked, wrapped};
+use crate::globe::{checked, for_each, wrapped};
 use crate::{Ellipsoid, Error};
 
 /// Kilometres east and north of an origin, with meridians and parallels as straight lines.
@@ -66,5 +66,15 @@ impl LocalPlane {
             return Err(Error::OffTheMap(point));
         }
         Ok([wrapped(self.origin[0] + east), latitude.clamp(-90.0, 90.0)])
+    }
+
+    /// [`forward`](Self::forward) for each of `places`, on the current rayon pool.
+    pub fn forward_all(&self, places: &[[f64; 2]]) -> Result<Vec<[f64; 2]>, Error> {
+        for_each(places, |place| self.forward(place))
+    }
+
+    /// [`inverse`](Self::inverse) for each of `points`, on the current rayon pool.
+    pub fn inverse_all(&self, points: &[[f64; 2]]) -> Result<Vec<[f64; 2]>, Error> {
+        for_each(points, |point| self.inverse(point))
     }
 }

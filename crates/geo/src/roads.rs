@@ -67,6 +67,9 @@ pub struct Roads {
     first_exits: Vec<usize>,
     #[serde(skip)]
     exits: Vec<Exit>,
+    /// A cost that only about a tenth of the edges are under.
+    #[serde(skip)]
+    pub(crate) short_edge: f64,
     #[serde(skip)]
     index: OnceLock<Result<Neighbours, Error>>,
 }
@@ -121,7 +124,17 @@ impl Roads {
             exits[next[from]] = exit;
             next[from] += 1;
         }
-        Ok(Self { points: points.to_vec(), edges: edges.to_vec(), first_exits, exits, index: OnceLock::new() })
+        let sample: Vec<f64> =
+            edges.iter().step_by(1 + edges.len() / 1000).map(|edge| edge.cost).filter(|&cost| cost > 0.0).collect();
+        let short_edge = if sample.is_empty() { 1.0 } else { wherenext_numerics::stats::quantile(&sample, 0.1) };
+        Ok(Self {
+            points: points.to_vec(),
+            edges: edges.to_vec(),
+            first_exits,
+            exits,
+            short_edge,
+            index: OnceLock::new(),
+        })
     }
 
     /// Joins every two `points` at most `radius` apart by a straight two-way road. On the centres of

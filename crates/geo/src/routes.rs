@@ -1,13 +1,11 @@
 //! Shortest paths. petgraph's Dijkstra keeps its costs in a hash map and returns no edges, so this
 //! one runs on flat arrays.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wherenext_traits::check;
 
+use crate::frontier::{Arrival, Frontier};
 use crate::{Error, Roads, TravelTable};
 
 /// The cheapest way from one node to another.
@@ -22,50 +20,58 @@ pub struct Route {
 }
 
 impl Roads {
-    /// Dijkstra's search. Shows `improved` each node, and the edge by which it was last reached more
-    /// cheaply. Ends once `finished` says so of a node whose cost is final.
-    fn search(
-        &self,
-        start: usize,
-        mut improved: impl FnMut(usize, usize),
-        mut finished: impl FnMut(usize) -> bool,
-    ) -> Vec<f64> {
-        let mut costs = vec![f64::INFINITY; self.points().len()];
+    /// The cost of getting to each node, which is final for the `goals`, or for all if there are none.
+    /// Shows `improved` each node, and the edge by which it was last reached more cheaply.
+    fn search(&self, start: usize, mut goals: &[usize], mut improved: impl FnMut(usize, usize)) -> Vec<f64> {
+        let (mut costs, everywhere) = (vec![f64::INFINITY; self.points().len()], goals.is_empty());
+        let (mut frontier, mut batch) =
+            (Frontier::new(self.short_edge), vec![Arrival { cost: 0.0, node: start as u32, edge: 0 }]);
+        let (mut due, mut better) = (Vec::new(), Vec::new());
         costs[start] = 0.0;
-        // The bits of floats that are not negative sort as the floats do.
-        let entry = |cost: f64, node: usize| Reverse(u128::from(cost.to_bits()) << 64 | node as u128);
-        let mut frontier = BinaryHeap::from([entry(0.0, start)]);
-        while let Some(Reverse(bits)) = frontier.pop() {
-            let (cost, node) = (f64::from_bits((bits >> 64) as u64), bits as u64 as usize);
-            if cost > costs[node] {
-                continue;
+        loop {
+            // Both passes write every entry and count only the wanted ones, so no branch waits on memory.
+            let (mut current, mut found) = (0, 0);
+            due.resize(due.len().max(batch.len()), (0.0, &[][..]));
+            for &Arrival { cost, node, .. } in &batch {
+                due[current] = (cost, self.exits(node as usize));
+                current += usize::from(cost <= costs[node as usize]);
             }
-            if finished(node) {
-                break;
-            }
-            for exit in self.exits(node) {
-                let (to, through) = (exit.to as usize, cost + exit.cost);
-                if through < costs[to] {
-                    costs[to] = through;
-                    improved(to, exit.edge as usize);
-                    frontier.push(entry(through, to));
+            let ways: usize = due[..current].iter().map(|(_, exits)| exits.len()).sum();
+            better.resize(better.len().max(ways), Arrival::default());
+            std::hint::black_box(
+                due[..current].iter().filter_map(|(_, exits)| exits.first()).fold(0, |all, exit| all | exit.to),
+            );
+            for &(cost, exits) in &due[..current] {
+                for exit in exits {
+                    let (through, best) = (cost + exit.cost, &mut costs[exit.to as usize]);
+                    better[found] = Arrival { cost: through, node: exit.to, edge: exit.edge };
+                    found += usize::from(through < *best);
+                    *best = if through < *best { through } else { *best };
                 }
             }
+            for &arrival in &better[..found] {
+                improved(arrival.node as usize, arrival.edge as usize);
+                frontier.push(arrival);
+            }
+            frontier.take(&mut batch);
+            goals = &goals[goals.iter().take_while(|&&goal| frontier.has_passed(costs[goal])).count()..];
+            if batch.is_empty() || (goals.is_empty() && !everywhere) {
+                return costs;
+            }
         }
-        costs
     }
 
     /// The cost of getting to each node, or `None` where there is no route.
     pub fn costs_from(&self, start: usize) -> Result<Vec<Option<f64>>, Error> {
         check::count("start", start, 0..=self.points().len() - 1)?;
-        Ok(self.search(start, |_, _| {}, |_| false).into_iter().map(|cost| cost.is_finite().then_some(cost)).collect())
+        Ok(self.search(start, &[], |_, _| {}).into_iter().map(|cost| cost.is_finite().then_some(cost)).collect())
     }
 
     /// The cheapest route, or `None` if there is none. Fails only on a node that does not exist.
     pub fn route(&self, from: usize, to: usize) -> Result<Option<Route>, Error> {
         check::indices("the route's ends", &[from, to], self.points().len())?;
         let mut arrivals = vec![0; self.points().len()];
-        let cost = self.search(from, |node, edge| arrivals[node] = edge, |node| node == to)[to];
+        let cost = self.search(from, &[to], |node, edge| arrivals[node] = edge)[to];
         if cost.is_infinite() {
             return Ok(None);
         }
@@ -86,17 +92,9 @@ impl Roads {
     pub fn between(&self, nodes: &[usize]) -> Result<TravelTable, Error> {
         check::count("the number of nodes", nodes.len(), 1..=TravelTable::MOST_SITES)?;
         check::indices("nodes", nodes, self.points().len())?;
-        let mut wanted = vec![false; self.points().len()];
-        nodes.iter().for_each(|&node| wanted[node] = true);
-        let distinct = wanted.iter().filter(|&&wanted| wanted).count();
         let mut costs = vec![0.0; nodes.len() * nodes.len()];
         costs.par_chunks_mut(nodes.len()).zip(nodes).for_each(|(row, &start)| {
-            let mut left = distinct;
-            let all_found = |node: usize| {
-                left -= usize::from(wanted[node]);
-                left == 0
-            };
-            let all = self.search(start, |_, _| {}, all_found);
+            let all = self.search(start, nodes, |_, _| {});
             row.iter_mut().zip(nodes).for_each(|(cost, &node)| *cost = all[node]);
         });
         Ok(TravelTable { sites: nodes.len(), costs })

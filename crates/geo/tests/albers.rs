@@ -28,6 +28,16 @@ fn agrees_with_pyproj_to_a_micrometre() {
 }
 
 #[test]
+fn a_list_is_projected_point_by_point_and_a_bad_place_is_located() {
+    let (map, mut places) = (Albers::epsg_5070(), Vec::from_iter((0..9000).map(|i| [-100.0, 0.01 * f64::from(i)])));
+    let points = map.forward_all(&places).unwrap();
+    assert_eq!(points[7777], map.forward(places[7777]).unwrap());
+    assert_abs_diff_eq!(map.inverse_all(&points).unwrap().as_flattened(), places.as_flattened(), epsilon = 1e-8);
+    (places[8000][1], places[5000][1]) = (f64::NAN, 91.0);
+    assert!(map.forward_all(&places).unwrap_err().to_string().starts_with("latitude[5000] is 91"));
+}
+
+#[test]
 fn the_presets_are_the_registered_cones() {
     let file: serde_json::Value = serde_json::from_str(include_str!("data/pyproj.json")).unwrap();
     for (name, map) in

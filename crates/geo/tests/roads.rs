@@ -22,7 +22,8 @@ fn every_cost(edges: &[Edge]) -> Vec<Vec<f64>> {
 }
 
 fn edge() -> impl Strategy<Value = Edge> {
-    (0..NODES, 0..NODES, 0..6_u8, any::<bool>())
+    // Whole costs add up exactly. They span enough to land within, near and far beyond a band of the search.
+    (0..NODES, 0..NODES, prop_oneof![0..6_u32, 20..60_u32, 1000..9000_u32], any::<bool>())
         .prop_map(|(from, to, cost, both)| if both { Edge::two_way } else { Edge::one_way }(from, to, cost.into()))
 }
 
@@ -30,7 +31,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn routes_tables_and_components_match_brute_force(edges in prop::collection::vec(edge(), 0..20)) {
+    fn routes_tables_and_components_match_brute_force(edges in prop::collection::vec(edge(), 0..40)) {
         let (roads, costs) = (Roads::new(&[[0.0; 2]; NODES], &edges).unwrap(), every_cost(&edges));
         let (table, components) = (roads.between(&(0..NODES).rev().collect::<Vec<_>>()).unwrap(), roads.components());
         for (from, to) in (0..NODES * NODES).map(|n| (n / NODES, n % NODES)) {

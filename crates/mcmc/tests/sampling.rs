@@ -37,6 +37,16 @@ fn gradients_per_draw(fit: &Fit) -> f64 {
 }
 
 #[test]
+fn steps_stay_long_in_many_normal_dimensions() {
+    // A plain leapfrog would need 15 steps a draw here.
+    let fit = Nuts::new().sample(&standard_normal(1000)).unwrap();
+    assert!(gradients_per_draw(&fit) < 4.0);
+    let squares: Vec<f64> = fit.draws().rows().map(|row| row.iter().map(|x| x * x).sum()).collect();
+    let chains = squares.chunks(1000).map(<[f64]>::to_vec).collect();
+    assert_moments(&Draws::from_columns(&["chi_squared"], chains).unwrap().into(), 1000.0, 2000_f64.sqrt());
+}
+
+#[test]
 fn a_long_run_matches_a_skewed_density_closely() {
     // The log of a gamma variable with shape 2 has mean 1 − γ and variance π²/6 − 1.
     let density = Density::new(2, |x, gradient| {

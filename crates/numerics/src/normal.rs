@@ -60,25 +60,40 @@ pub fn log_cdf_slope(x: f64) -> f64 {
     if x > 0.0 { PEAK * bell / (1.0 - bell * scaled) } else { PEAK / scaled }
 }
 
-/// Moves x ≲ 0 towards where ln Φ equals `target`.
+/// Moves x ≲ 0 to where ln Φ equals `target`, by four terms of the inverse's Taylor series.
 #[inline(always)]
-fn halley_step(x: f64, target: f64) -> f64 {
+fn refined(x: f64, target: f64) -> f64 {
     let scaled = scaled_tail(-x);
-    let slope = PEAK / scaled;
-    let newton = (lower_log_cdf(x, scaled) - target) / slope;
-    x - newton / (1.0 + 0.5 * newton * (x + slope))
+    let (slope, newton) = (PEAK / scaled, (lower_log_cdf(x, scaled) - target) * scaled * (1.0 / PEAK));
+    let bend = x + slope;
+    let third = bend.mul_add(bend + x, 1.0);
+    let fourth = bend.mul_add(3.0 * third + 1.0, bend.mul_add(-slope, 1.0) * (2.0 * bend + x));
+    polynomial(&[fourth * (1.0 / 24.0), third * (1.0 / 6.0), 0.5 * bend, 1.0, x], -newton)
 }
 
 /// The x with Φ(x) = `probability`, within 4·10⁻¹⁵ · (1 + |x|).
 ///
-/// Starts from formula 26.2.22 of Abramowitz and Stegun and takes two Halley steps on ln Φ.
+/// Starts from formula 26.2.23 of Abramowitz and Stegun and takes one step of the fifth order on ln Φ.
 #[inline(always)]
 pub fn quantile(probability: f64) -> f64 {
-    let tail = if probability > 0.5 { 1.0 - probability } else { probability };
-    let target = ln(tail);
+    finish_quantile(probability, begin_quantile(probability))
+}
+
+/// A rough quantile of the smaller tail, and that tail's logarithm.
+#[inline(always)]
+pub(crate) fn begin_quantile(probability: f64) -> [f64; 2] {
+    let target = ln(if probability > 0.5 { 1.0 - probability } else { probability });
     let root = (-2.0 * target).sqrt();
-    let start = polynomial(&[0.27061, 2.30753], root) / polynomial(&[0.04481, 0.99229, 1.0], root) - root;
-    let x = halley_step(halley_step(start, target), target);
-    let x = if tail == 0.0 { f64::NEG_INFINITY } else { x };
+    [
+        polynomial(&[0.010328, 0.802853, 2.515517], root) / polynomial(&[0.001308, 0.189269, 1.432788, 1.0], root)
+            - root,
+        target,
+    ]
+}
+
+#[inline(always)]
+pub(crate) fn finish_quantile(probability: f64, [rough, target]: [f64; 2]) -> f64 {
+    let x = refined(rough, target);
+    let x = if target == f64::NEG_INFINITY { target } else { x };
     if probability > 0.5 { -x } else { x }
 }

@@ -59,9 +59,18 @@ macro_rules! real {
 real!(f32, -1.904_654_2e-9, (-86.9, 89.0), EXP_F32, TAIL_F32);
 real!(f64, 2.319_046_813_846_299_6e-17, (-708.0, 710.0), EXP_F64, TAIL_F64);
 
-/// Horner's rule, highest power first.
+/// Horner's rule, highest power first. A long polynomial is split into its even and odd powers,
+/// which the processor can work on at once.
 #[inline(always)]
 pub(crate) fn polynomial<T: Real>(coefficients: &[T], x: T) -> T {
+    if coefficients.len() > 16 {
+        let (odd_one, pairs) = coefficients.as_rchunks::<2>();
+        let (square, mut odd, mut even) = (x * x, T::zero(), odd_one.first().copied().unwrap_or(T::zero()));
+        for pair in pairs {
+            (odd, even) = (odd.mul_add(square, pair[0]), even.mul_add(square, pair[1]));
+        }
+        return odd.mul_add(x, even);
+    }
     let mut sum = coefficients[0];
     for &coefficient in &coefficients[1..] {
         sum = sum.mul_add(x, coefficient);

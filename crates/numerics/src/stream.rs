@@ -36,7 +36,7 @@ pub fn standard_normal<R: Rng + ?Sized>(rng: &mut R) -> f64 {
 /// Fills `out` with independent standard normal draws.
 #[inline(never)]
 pub fn fill_standard_normal<R: Rng + ?Sized>(rng: &mut R, out: &mut [f64]) {
-    out.iter_mut().zip(StandardNormal.sample_iter(rng)).for_each(|(value, draw)| *value = draw);
+    out.fill_with(|| StandardNormal.sample(rng));
 }
 
 /// Draws an index with probability proportional to its weight.

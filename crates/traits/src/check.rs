@@ -73,32 +73,33 @@ impl Requirement {
     }
 
     /// Whether `value` meets the requirement.
+    #[inline]
     pub fn holds(self, value: f64) -> bool {
         (self.test)(value)
     }
 
     /// Returns `value` if it meets the requirement.
+    #[inline]
     pub fn one(self, argument: &'static str, value: f64) -> Result<f64, InvalidInput> {
-        self.at(argument, None, value)
+        if self.holds(value) { Ok(value) } else { Err(self.failure(argument, None, value)) }
     }
 
     /// Reports the first of `values` that fails the requirement.
+    #[inline]
     pub fn all(self, argument: &'static str, values: &[f64]) -> Result<(), InvalidInput> {
         self.rows(argument, values, 1)
     }
 
     /// Like [`all`](Self::all) for a row-major table, reporting the row.
+    #[inline]
     pub fn rows(self, argument: &'static str, values: &[f64], width: usize) -> Result<(), InvalidInput> {
-        let mut entries = values.iter().enumerate();
-        entries.try_for_each(|(i, &value)| self.at(argument, Some(i / width), value).map(drop))
+        let first = values.iter().position(|&value| !self.holds(value));
+        first.map_or(Ok(()), |at| Err(self.failure(argument, Some(at / width.max(1)), values[at])))
     }
 
-    fn at(self, argument: &'static str, index: Option<usize>, value: f64) -> Result<f64, InvalidInput> {
-        if self.holds(value) {
-            return Ok(value);
-        }
-        let expected = self.description.into();
-        Err(InvalidInput::Value { argument, index, value, expected })
+    #[cold]
+    fn failure(self, argument: &'static str, index: Option<usize>, value: f64) -> InvalidInput {
+        InvalidInput::Value { argument, index, value, expected: self.description.into() }
     }
 }
 

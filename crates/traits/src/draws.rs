@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -154,9 +155,8 @@ impl Draws {
 
     /// Every draw of one column, such as `level` or `slope[north]`.
     pub fn column(&self, name: &str) -> Result<Vec<f64>, DrawsError> {
-        let stem = name.split_once('[').map_or(name, |(stem, _)| stem);
-        let variable = self.variables.iter().find(|v| v.name() == stem);
-        let element = variable.and_then(|v| v.column_names().position(|column| column == name));
+        let (stem, subscript) = name.split_at(name.find('[').unwrap_or(name.len()));
+        let element = self.variables.iter().find(|v| v.name() == stem).and_then(|v| v.element_at(subscript));
         let element = element.ok_or_else(|| DrawsError::Missing(name.into()))?;
         let column = self.range_of(stem)?.start + element;
         Ok(self.rows().map(|row| row[column]).collect())
@@ -173,11 +173,14 @@ impl Draws {
     /// A numbered variable of the same name and shape stands in for a labelled one, element by
     /// element, because formats such as Stan's have no labels.
     pub fn locate(&self, variables: &[Variable]) -> Result<Vec<usize>, DrawsError> {
-        let by_name: HashMap<_, _> = self.column_names().into_iter().zip(0..).collect();
+        let by_name = LazyCell::new(|| self.column_names().into_iter().zip(0..).collect::<HashMap<_, _>>());
+        let starts =
+            self.variables.iter().scan(0, |next, own| Some((own, std::mem::replace(next, *next + own.width()))));
+        let starts: HashMap<&Variable, usize> = starts.collect();
         let mut columns = Vec::new();
         for wanted in variables {
-            if self.variables.contains(&Variable::array(wanted.name(), &wanted.shape())) {
-                columns.extend(self.range_of(wanted.name())?);
+            if let Some(&start) = starts.get(&Variable::array(wanted.name(), &wanted.shape())) {
+                columns.extend(start..start + wanted.width());
                 continue;
             }
             for name in wanted.column_names() {

@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 ///
 /// Columns are named `level` for a scalar, `slope[0]` or `slope[north]` for a vector and
 /// `factor[1,0]` for a matrix. Indices start at 0 and the last runs fastest.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variable {
     name: String,
     elements: Elements,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Elements {
     Shape(Vec<usize>),
@@ -78,6 +78,20 @@ impl Variable {
             (*axis, element) = (element % len, element / len);
         }
         index
+    }
+
+    /// The element whose column name ends in this `subscript`, such as `[2,0]` or `[north]`.
+    pub(crate) fn element_at(&self, subscript: &str) -> Option<usize> {
+        let inside = || subscript.strip_prefix('[')?.strip_suffix(']');
+        match &self.elements {
+            Elements::Labels(labels) => labels.iter().position(|label| Some(label.as_str()) == inside()),
+            Elements::Shape(shape) if shape.is_empty() => subscript.is_empty().then_some(0),
+            Elements::Shape(shape) => {
+                let index: Vec<usize> = inside()?.split(',').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+                let fits = index.len() == shape.len() && index.iter().zip(shape).all(|(at, len)| at < len);
+                fits.then(|| index.iter().zip(shape).fold(0, |element, (at, len)| element * len + at))
+            }
+        }
     }
 
     /// The name of each column.

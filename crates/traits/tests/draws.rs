@@ -26,6 +26,9 @@ fn numbered_elements_stand_in_for_labels_by_position() {
 fn matrix_columns_run_along_rows() {
     let names: Vec<_> = Variable::array("m", &[2, 2]).column_names().collect();
     assert_eq!(names, ["m[0,0]", "m[0,1]", "m[1,0]", "m[1,1]"]);
+    let draws = Draws::new(vec![Variable::array("m", &[2, 2])], vec![vec![5.0, 6.0, 7.0, 8.0]]).unwrap();
+    assert_eq!(draws.column("m[1,0]").unwrap(), [7.0]);
+    assert!(["m", "m[1]", "m[0,2]", "m[1,0", "m[0,0,0]"].iter().all(|name| draws.column(name).is_err()));
 }
 
 #[test]

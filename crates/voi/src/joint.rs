@@ -12,12 +12,21 @@ use wherenext_traits::{ProgressCallback, check};
 
 use self::calls::Calls;
 use self::conditioned::Conditioned;
-pub(crate) use self::union::{Pick, Union};
+pub(crate) use self::union::{Pick, Solved, Union, weigh};
 use crate::error::{in_order, report};
 use crate::{Error, JointValues, Placement, Shortcuts, Worth};
 
 /// Simulations are worked on this many at a time.
 const BLOCK: usize = 32;
+
+/// The readings to simulate.
+#[derive(Clone, Copy)]
+pub(crate) struct Trial {
+    pub simulations: usize,
+    pub seed: u64,
+    /// Whether to find the error from the draws too, which can double the work.
+    pub jackknife: bool,
+}
 
 impl Placement<'_> {
     /// What readings at all of `sites` are worth together. They need not be candidates.
@@ -38,7 +47,7 @@ impl Placement<'_> {
 
     /// The joint value of each of `sets`, on common readings.
     pub fn joint_values(&self, sets: &[impl AsRef<[usize]>]) -> Result<JointValues, Error> {
-        self.simulate_sets(&self.checked_picks(sets)?, self.simulations, self.simulation_seed(), self.progress)
+        self.simulate_sets(&self.checked_picks(sets)?, self.trial(), self.progress)
     }
 
     pub(crate) fn checked_picks(&self, sets: &[impl AsRef<[usize]>]) -> Result<Vec<Vec<Pick>>, Error> {
@@ -46,30 +55,31 @@ impl Placement<'_> {
         sets.iter().map(|set| self.check_sites(set.as_ref()).map(|()| Pick::plain(set.as_ref()))).collect()
     }
 
-    pub(crate) fn simulation_seed(&self) -> u64 {
-        subseed(self.seed, "joint value")
+    /// The simulations behind every figure that is reported.
+    pub(crate) fn trial(&self) -> Trial {
+        Trial { simulations: self.simulations, seed: subseed(self.seed, "joint value"), jackknife: true }
     }
 
     pub(crate) fn simulate_sets(
         &self,
         sets: &[Vec<Pick>],
-        simulations: usize,
-        seed: u64,
+        Trial { simulations, seed, jackknife }: Trial,
         progress: Option<ProgressCallback<'_>>,
     ) -> Result<JointValues, Error> {
         let problem = self.clone().shortcuts(Shortcuts::none())?;
         let (union, sets) = Union::covering(&problem.frame, &problem.noise, sets)?;
-        let readings = union.simulate(simulations, seed);
+        let (readings, groups) =
+            (union.simulate(simulations, seed), if jackknife { calls::jackknife_groups(&problem) } else { 0 });
         let (done, total, mut samples) = (AtomicUsize::new(0), sets.len() * simulations, Vec::new());
         for positions in sets {
             let conditioned = Conditioned::new(&problem, &union, positions)?;
-            let calls = Calls::new(&problem, &conditioned);
+            let calls = Calls::new(&problem, &conditioned, groups);
             let gains = in_order(readings.par_chunks(BLOCK).map_init(Default::default, |scratch, block| {
                 report(progress, done.fetch_add(block.len(), Relaxed) + block.len(), total)?;
                 Ok(calls.gains(block, scratch))
             }))?;
             samples.push(gains.concat());
         }
-        Ok(JointValues { groups: calls::jackknife_groups(&problem), samples })
+        Ok(JointValues { groups, samples })
     }
 }

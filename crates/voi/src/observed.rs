@@ -2,11 +2,12 @@ use std::sync::Arc;
 
 use faer::{Mat, MatMut};
 use wherenext_numerics::linalg::add_product;
-use wherenext_numerics::slice::{dot, softmax};
+use wherenext_numerics::linalg::{column, product};
+use wherenext_numerics::slice::dot;
 use wherenext_traits::{FieldEnsemble, check};
 
 use crate::frame::Frame;
-use crate::joint::{Pick, Union};
+use crate::joint::{Pick, Union, weigh};
 use crate::outlook::Marginals;
 use crate::{Error, Noise};
 
@@ -60,15 +61,16 @@ impl<'a> Observed<'a> {
         check::FINITE.all("values", values)?;
         let (frame, noise) =
             (Frame::everywhere(field, marginals.clone()), noise.into().of_members(marginals.members())?);
-        let solved =
-            Union::new(&frame, &noise, Pick::plain(sites))?.solve_all(&(0..sites.len()).collect::<Vec<_>>())?;
-        let (mut weights, mut members) = (Vec::new(), Vec::new());
-        for (solved, (means, variances)) in solved.into_iter().zip(marginals.means.iter().zip(&marginals.variances)) {
-            let ((log_weight, shifts), sds): (_, Vec<f64>) =
-                (solved.take(values.iter().copied()), variances.iter().map(|v| v.sqrt()).collect());
-            weights.push(log_weight);
+        let (positions, mut surprises, mut members) = (Vec::from_iter(0..sites.len()), Vec::new(), Vec::new());
+        let solved = Union::new(&frame, &noise, Pick::plain(sites))?.solve_all(&positions)?;
+        let forecasts = solved.iter().map(|solved| &solved.forecast);
+        let weights = weigh(forecasts, &[values.to_vec()], &positions, |white| surprises.push(white.to_vec()));
+        for (member, (solved, surprises)) in solved.iter().zip(&surprises).enumerate() {
+            let (means, variances) = (&marginals.means[member], &marginals.variances[member]);
+            let (shifts, sds): (_, Vec<f64>) =
+                (product(solved.loadings.as_ref(), column(surprises)), variances.iter().map(|v| v.sqrt()).collect());
             members.push(Member {
-                means: (0..sds.len()).map(|place| means[place] + sds[place] * shifts[place]).collect(),
+                means: (0..sds.len()).map(|place| means[place] + sds[place] * shifts[(place, 0)]).collect(),
                 variances: variances
                     .iter()
                     .zip(&solved.explained)
@@ -77,7 +79,7 @@ impl<'a> Observed<'a> {
                 loadings: Mat::from_fn(sds.len(), sites.len(), |place, k| sds[place] * solved.loadings[(place, k)]),
             });
         }
-        check::FINITE.one("the log likelihood of the values", softmax(&mut weights))?;
+        check::FINITE.all("the members' probabilities, after values so far from them,", &weights)?;
         Ok(Self { field, weights, members })
     }
 

@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::slice::{add_scaled, normal_cdf, sum};
+use wherenext_numerics::{map_over, sum_over, vectorized};
 use wherenext_traits::{FieldEnsemble, check};
 
 use crate::{Error, Noise, Threshold};
@@ -33,8 +34,13 @@ impl Marginals {
         let (mut pooled_means, mut pooled_variances) = (vec![0.0; places], vec![0.0; places]);
         for (member, (means, variances)) in means.iter_mut().zip(&mut variances).enumerate() {
             field.marginals(member, means, variances);
+            let unsound = |mean: f64, variance: f64| !(mean.is_finite() & variance.is_finite() & (variance >= 0.0));
+            let faults = vectorized(
+                #[inline(always)]
+                || sum_over([means, variances], |[mean, variance]| f64::from(unsound(mean, variance))),
+            );
             if let Some(place) =
-                (0..places).find(|&place| !means[place].is_finite() || !check::NON_NEGATIVE.holds(variances[place]))
+                (0..places * usize::from(faults > 0.0)).find(|&place| unsound(means[place], variances[place]))
             {
                 return Err(Error::Field {
                     member,
@@ -45,10 +51,14 @@ impl Marginals {
 
             add_scaled(&mut pooled_means, weights[member], means);
         }
-        for ((means, variances), weight) in means.iter().zip(&variances).zip(&weights) {
-            (0..places).for_each(|place| {
-                pooled_variances[place] += weight * (variances[place] + (means[place] - pooled_means[place]).powi(2))
-            });
+        for ((means, variances), &weight) in means.iter().zip(&variances).zip(&weights) {
+            let add = move |[mean, variance, pooled]: [f64; 3], [total]: [f64; 1]| {
+                [total + weight * (variance + (mean - pooled).powi(2))]
+            };
+            vectorized(
+                #[inline(always)]
+                || map_over([means, variances, &pooled_means], [&mut pooled_variances], add),
+            );
         }
         Ok(Self { weights, means, variances, pooled_means, pooled_variances })
     }

@@ -94,8 +94,8 @@ pub fn scipy() -> Result<()> {
         )
     };
     kernel("The normal CDF", "ndtr", slice::normal_cdf, &scores)?;
-    kernel("Its logarithm", "log_ndtr", slice::normal_log_cdf, &scores)?;
-    kernel("Its inverse", "ndtri", slice::normal_quantile, &shares)?;
+    kernel("The normal log CDF", "log_ndtr", slice::normal_log_cdf, &scores)?;
+    kernel("The normal quantile", "ndtri", slice::normal_quantile, &shares)?;
     kernel("Log-gamma", "gammaln", slice::ln_gamma, &sizes)?;
 
     for (nodes, neighbours, starts, job) in [
@@ -122,8 +122,8 @@ pub fn scipy() -> Result<()> {
 pub fn pyproj() -> Result<()> {
     let (map, places) = (Albers::epsg_5070(), inputs::places(1_000_000));
     let total = |(seconds, points): &(f64, Vec<[f64; 2]>)| (*seconds, slice::sum(points.as_flattened()));
-    let forward = timed(|| places.iter().map(|&place| map.forward(place)).collect::<Result<Vec<_>, _>>())?;
-    let inverse = timed(|| forward.1.iter().map(|&point| map.inverse(point)).collect::<Result<Vec<_>, _>>())?;
+    let forward = timed(|| map.forward_all(&places))?;
+    let inverse = timed(|| map.inverse_all(&forward.1))?;
     race("A million points to EPSG:5070", "pyproj", in_python("forward", &[places.as_flattened()])?, total(&forward))?;
     race("And back", "pyproj", in_python("inverse", &[forward.1.as_flattened()])?, total(&inverse))
 }

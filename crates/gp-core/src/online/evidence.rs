@@ -33,7 +33,7 @@ impl Evidence {
     pub fn push(&mut self, prior: &Prepared, reading: Reading) -> usize {
         let visit = self.visited.iter().position(|&place| place == reading.place).unwrap_or_else(|| {
             self.visited.push(reading.place);
-            self.rows.push(prior.row(reading.place));
+            self.rows.push(prior.row(reading.place).into_owned());
             self.visited.len() - 1
         });
         self.readings.push(reading);

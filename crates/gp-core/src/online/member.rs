@@ -4,7 +4,7 @@
 //! factor has a row for each place visited, however often, and is never singular.
 
 use faer::Mat;
-use wherenext_numerics::linalg::{Cholesky, NotPositiveDefinite, column_mut};
+use wherenext_numerics::linalg::{Cholesky, NotPositiveDefinite};
 use wherenext_numerics::normal::LN_SQRT_TAU;
 use wherenext_numerics::slice::{self, dot};
 use wherenext_traits::{InvalidInput, NoiseModel, check};
@@ -64,7 +64,7 @@ impl Member {
 
     fn whiten(&mut self) {
         self.white.clone_from(&self.pooled);
-        self.factor.whiten(column_mut(&mut self.white));
+        self.factor.whiten_one(&mut self.white);
     }
 
     /// Factors afresh, for the present variances.

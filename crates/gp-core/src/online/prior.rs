@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
@@ -6,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use wherenext_numerics::linalg::Cholesky;
 use wherenext_numerics::slice::add_scaled;
 use wherenext_numerics::stats::mean;
-use wherenext_numerics::stream::{fill_standard_normal, standard_normal};
+use wherenext_numerics::stream::{Stream, fill_standard_normal, standard_normal};
+use wherenext_numerics::vectorized;
+use wherenext_traits::InvalidInput;
 use wherenext_traits::check::{self, Requirement};
-use wherenext_traits::{InvalidInput, Rng};
 
 use super::ScaleGrid;
 use crate::points::Points;
@@ -101,6 +103,16 @@ impl Row {
     pub fn covariance(&self, setting: &Setting, place: usize) -> f64 {
         setting.amplitude * setting.amplitude * self.smooth[setting.shape][place] + self.common[place]
     }
+
+    /// Appends [`covariance`](Self::covariance) at every place.
+    pub fn append_covariances(&self, setting: &Setting, out: &mut Vec<f64>) {
+        let (variance, parts) =
+            (setting.amplitude * setting.amplitude, self.smooth[setting.shape].iter().zip(&self.common));
+        vectorized(
+            #[inline(always)]
+            move || out.extend(parts.map(move |(smooth, common)| variance * smooth + common)),
+        );
+    }
 }
 
 /// A checked prior, with what every copy of a belief can share.
@@ -178,7 +190,7 @@ impl Prepared {
         self.prior.level
     }
 
-    pub fn row(&self, place: usize) -> Arc<Row> {
+    pub fn row(&self, place: usize) -> Cow<'_, Arc<Row>> {
         let compute = || {
             let FieldPrior { kernel, lengthscales, level_sd, scatter_sd, .. } = &self.prior;
             let (mut gaps, mut common) = (vec![0.0; self.places()], vec![level_sd * level_sd; self.places()]);
@@ -195,11 +207,11 @@ impl Prepared {
             });
             Arc::new(Row { smooth: lengthscales.values().iter().map(correlations).collect(), common })
         };
-        self.rows.get(place).map_or_else(compute, |kept| kept.get_or_init(compute).clone())
+        self.rows.get(place).map_or_else(|| Cow::Owned(compute()), |kept| Cow::Borrowed(kept.get_or_init(compute)))
     }
 
     /// Draws `count` fields about the level, a column each, from one member's prior.
-    pub fn draw(&self, setting: &Setting, count: usize, rng: &mut dyn Rng) -> Result<Mat<f64>, InvalidInput> {
+    pub fn draw(&self, setting: &Setting, count: usize, rng: &mut Stream) -> Result<Mat<f64>, InvalidInput> {
         let places =
             check::count("the number of places, for a joint draw,", self.places(), 1..=MarginalGp::MOST_SITES)?;
         let (mut white, mut fields) = (Mat::zeros(places, count), Mat::zeros(places, count));

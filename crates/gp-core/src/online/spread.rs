@@ -3,10 +3,10 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use faer::{Mat, MatMut, MatRef};
-use wherenext_numerics::linalg::{add_product, multiply};
-use wherenext_numerics::stream::standard_normal;
+use wherenext_numerics::linalg::add_product;
+use wherenext_numerics::stream::{Stream, standard_normal};
 use wherenext_numerics::{map_over, vectorized};
-use wherenext_traits::{InvalidInput, Rng};
+use wherenext_traits::InvalidInput;
 
 use super::evidence::Evidence;
 use super::member::Member;
@@ -56,26 +56,33 @@ impl LazySpread {
 impl Spread {
     fn catch_up(&mut self, prior: &Prepared, evidence: &Evidence, member: &Member) {
         let (places, visits, variance) = (prior.places(), evidence.visited.len(), member.setting.amplitude.powi(2));
-        let steady = self.loadings.len() / places;
-        let mut covariances = Vec::with_capacity(places * visits);
-        vectorized(
-            #[inline(always)]
-            || {
-                for row in &evidence.rows {
-                    let parts = row.smooth[member.setting.shape].iter().zip(&row.common);
-                    covariances.extend(parts.map(|(smooth, common)| variance * smooth + common));
-                }
-            },
-        );
-        // A small solve and a large product are several times faster than one large solve.
-        let mut mixing = Mat::from_fn(visits, visits - steady, |i, j| f64::from(i == steady + j));
-        member.factor.back_substitute(mixing.as_mut());
-        self.loadings.resize(places * visits, 0.0);
-        multiply(
-            MatMut::from_column_major_slice_mut(&mut self.loadings[places * steady..], places, visits - steady),
-            MatRef::from_column_major_slice(&covariances, places, visits),
-            mixing.as_ref(),
-        );
+        let (steady, lower) = (self.loadings.len() / places, member.factor.lower());
+        // Forward substitution, a few columns at a time, so that most of it is matrix products.
+        for first in (steady..visits).step_by((visits / 8).clamp(4, 32)) {
+            let rows = &evidence.rows[first..visits.min(first + (visits / 8).clamp(4, 32))];
+            rows.iter().for_each(|row| row.append_covariances(&member.setting, &mut self.loadings));
+            let (done, block) = self.loadings.split_at_mut(places * first);
+            add_product(
+                MatMut::from_column_major_slice_mut(block, places, rows.len()),
+                -1.0,
+                MatRef::from_column_major_slice(done, places, first),
+                lower.submatrix(first, 0, rows.len(), first).transpose(),
+            );
+            vectorized(
+                #[inline(always)]
+                || {
+                    for visit in first..first + rows.len() {
+                        let (own, later) = block[places * (visit - first)..].split_at_mut(places);
+                        let scale = lower[(visit, visit)].recip();
+                        map_over([], [&mut *own], move |[], [loading]| [scale * loading]);
+                        for (other, at) in later.chunks_mut(places).zip(visit + 1..) {
+                            let share = lower[(at, visit)];
+                            map_over([own], [other], move |[own], [other]| [own.mul_add(-share, other)]);
+                        }
+                    }
+                },
+            );
+        }
 
         self.means.clear();
         self.means.resize(places, prior.level());
@@ -121,7 +128,7 @@ impl Spread {
         &self,
         (prior, evidence, member): (&Prepared, &Evidence, &Member),
         count: usize,
-        rng: &mut dyn Rng,
+        rng: &mut Stream,
     ) -> Result<Mat<f64>, InvalidInput> {
         let mut fields = prior.draw(&member.setting, count, rng)?;
         let mut simulated = Mat::from_fn(evidence.visited.len(), count, |visit, draw| {

@@ -1,7 +1,7 @@
 //! Looking at a belief.
 
 use wherenext_numerics::slice::{add_scaled, normal_cdf};
-use wherenext_numerics::stream::categorical;
+use wherenext_numerics::stream::{categorical, stream};
 use wherenext_traits::{Belief, FieldEnsemble, InvalidInput, NoiseModel, Rng, check};
 
 use super::spread::Spread;
@@ -87,12 +87,16 @@ impl<N: NoiseModel> FieldEnsemble for OnlineBelief<N> {
     }
 
     fn covariances(&self, member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {
-        let setting = self.members[member].setting;
+        let (setting, mut whole) = (self.members[member].setting, Vec::new());
         for (out, &place) in out.chunks_mut(columns.len().max(1)).zip(rows) {
             let row = self.prior.row(place);
-            let (variance, smooth, common) =
-                (setting.amplitude.powi(2), &row.smooth[setting.shape][..], &row.common[..]);
-            out.iter_mut().zip(columns).for_each(|(out, &other)| *out = variance * smooth[other] + common[other]);
+            if 8 * columns.len() < self.places() {
+                out.iter_mut().zip(columns).for_each(|(out, &other)| *out = row.covariance(&setting, other));
+            } else {
+                whole.clear();
+                row.append_covariances(&setting, &mut whole);
+                out.iter_mut().zip(columns).for_each(|(out, &other)| *out = whole[other]);
+            }
         }
         self.spread(member).explain(rows, columns, out);
     }
@@ -110,7 +114,8 @@ impl<N: NoiseModel> Belief for OnlineBelief<N> {
     /// Each draw picks a member by its weight, and then a field by Matheron's rule (Wilson and others 2020).
     fn draw(&self, count: usize, rng: &mut dyn Rng) -> Result<Vec<Vec<f64>>, InvalidInput> {
         check::count("the number of draws, for this many places,", count, 0..=(1 << 28) / self.places())?;
-        let mut slots = vec![Vec::new(); self.members.len()];
+        // A generator of known type is inlined into the loops that fill the fields.
+        let (rng, mut slots) = (&mut stream(rng.next_u64(), 0), vec![Vec::new(); self.members.len()]);
         (0..count).for_each(|draw| slots[categorical(rng, &self.weights)].push(draw));
         let mut draws = vec![Vec::new(); count];
         for (member, slots) in slots.iter().enumerate().filter(|(_, slots)| !slots.is_empty()) {

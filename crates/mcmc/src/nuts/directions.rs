@@ -178,18 +178,21 @@ impl Spectrum {
 
     /// How many of the most extreme `variances` to remove for the least work per effective draw.
     ///
-    /// A trajectory must cross the widest direction, in steps set by the fourth moment of the
-    /// frequencies (Langmore and others 2019).
+    /// A trajectory must cross the widest direction, in steps set by a fourth moment of the
+    /// frequencies (Langmore and others 2019). With balanced steps, that is of their departures from 1.
     fn cheapest_rank(&self, variances: &[f64]) -> usize {
         const PASSES_IN_A_STEP: f64 = 60.0;
+        // Below this, steps are as long as they are allowed to be.
+        const LEAST_STIFFNESS: f64 = 6.0;
         let dimension = self.directions.nrows();
         let mut widest = (0.5 * self.noise).exp() + self.blur;
-        let mut stiffness = dimension as f64 * (0.5 * self.noise * self.noise).exp() * (1.0 + self.leftover).powi(2);
+        let ordinary = (0.5 * self.noise * self.noise).exp_m1() + self.leftover * (1.0 + self.leftover);
+        let mut stiffness = LEAST_STIFFNESS + dimension as f64 * ordinary;
         let mut best = (f64::INFINITY, 0);
         for rank in (0..=variances.len()).rev() {
             if let Some(&left_in) = variances.get(rank) {
                 widest = widest.max(left_in);
-                stiffness += left_in.powi(-2) - 1.0;
+                stiffness += (left_in.recip() - 1.0).powi(2);
             }
             let work = widest.sqrt() * stiffness.powf(0.25) * (1.0 + passes(rank, dimension) / PASSES_IN_A_STEP);
             // Any stretch must clearly beat none, which is also the safer choice far from normality.

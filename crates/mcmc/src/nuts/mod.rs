@@ -27,6 +27,10 @@ use crate::{Error, Method, Sampler};
 /// divergence to a standard normal, as Seyboldt and others do in nutpie. That is exact for a normal
 /// posterior after a handful of draws, so the warm-up can be short.
 ///
+/// From then on, the leapfrog's drift and kick are balanced so that it is exact for a standard normal.
+/// Steps can stay long in thousands of dimensions, as long as most of them are nearly normal. A small
+/// posterior that is far from normal gains nothing by that, and keeps the plain leapfrog.
+///
 /// The settings that all samplers share are on [`Sampler`].
 pub type Nuts = Sampler<NutsOptions>;
 
@@ -134,6 +138,7 @@ pub(crate) struct NutsChain {
     options: NutsOptions,
     pub point: Point,
     whitening: Whitening,
+
     step_size: f64,
     warmup: Option<Warmup>,
 }
@@ -148,16 +153,13 @@ impl NutsChain {
         chain
     }
 
-    fn hamiltonian<'a>(whitening: &'a Whitening, evaluate: Evaluate<'a>, step_size: f64) -> Hamiltonian<'a> {
-        Hamiltonian { whitening, evaluate, step_size }
-    }
-
     fn guess_step_size(&mut self, evaluate: Evaluate<'_>, workspace: &mut Workspace, rng: &mut Stream) {
         self.step_size = self.options.step_size.unwrap_or_else(|| {
             step_size::guess(self.step_size, |step_size| {
-                let mut hamiltonian = Self::hamiltonian(&self.whitening, evaluate, step_size);
+                let mut hamiltonian = Hamiltonian::new(&self.whitening, evaluate, step_size);
                 hamiltonian.transition(&mut self.point.clone(), 1, workspace, &mut rng.clone()).acceptance
             })
+            .min(self.whitening.longest_step())
         });
     }
 
@@ -177,14 +179,19 @@ impl NutsChain {
     pub fn warm_up(&mut self, evaluate: Evaluate<'_>, workspace: &mut Workspace, rng: &mut Stream) {
         let Some(warmup) = &mut self.warmup else { return };
         let depth = warmup.depth_limit().min(self.options.max_depth);
-        let transition = Self::hamiltonian(&self.whitening, evaluate, self.step_size).transition(
+        let transition = Hamiltonian::new(&self.whitening, evaluate, self.step_size).transition(
             &mut self.point,
             depth,
             workspace,
             rng,
         );
         if self.options.step_size.is_none() {
-            self.step_size = warmup.next_step_size(self.step_size, &transition, self.options.target_acceptance);
+            self.step_size = warmup.next_step_size(
+                self.step_size,
+                &transition,
+                self.options.target_acceptance,
+                self.whitening.longest_step(),
+            );
         }
         let relearned = warmup.record(&self.point, &transition, &self.whitening, self.options.metric);
         if warmup.left() == 0 {
@@ -203,7 +210,7 @@ impl NutsChain {
         rng: &mut Stream,
         thin: usize,
     ) -> [f64; 8] {
-        let mut hamiltonian = Self::hamiltonian(&self.whitening, evaluate, self.step_size);
+        let mut hamiltonian = Hamiltonian::new(&self.whitening, evaluate, self.step_size);
         let mut last = tree::Transition::default();
         for _ in 0..thin {
             let next = hamiltonian.transition(&mut self.point, self.options.max_depth, workspace, rng);

@@ -9,6 +9,7 @@ use wherenext_numerics::stream::{Stream, fill_standard_normal};
 use wherenext_numerics::{sum_over, sums_over, vectorized};
 
 use super::Evaluate;
+use super::step_size::Step;
 use super::whitening::Whitening;
 use crate::start::Point;
 
@@ -127,12 +128,16 @@ impl Workspace {
 }
 
 pub(super) struct Hamiltonian<'a> {
-    pub whitening: &'a Whitening,
-    pub evaluate: Evaluate<'a>,
-    pub step_size: f64,
+    whitening: &'a Whitening,
+    evaluate: Evaluate<'a>,
+    step: Step,
 }
 
-impl Hamiltonian<'_> {
+impl<'a> Hamiltonian<'a> {
+    pub fn new(whitening: &'a Whitening, evaluate: Evaluate<'a>, step_size: f64) -> Self {
+        Self { whitening, evaluate, step: whitening.step(step_size) }
+    }
+
     /// Moves `point` to a state drawn from a trajectory through it.
     pub fn transition(
         &mut self,
@@ -201,11 +206,11 @@ impl Hamiltonian<'_> {
         state.energy = 0.5 * sum_over([&state.momentum[..]], |[p]| p * p) - point.log_density;
 
         let (factors, pulls) = self.whitening.force(&point.gradient, &mut workspace.scratch);
-        let half_step = 0.5 * self.step_size;
+        let half_kick = 0.5 * self.step.kick;
         for ((behind, ahead), (p, (factor, pull))) in
             behind.iter_mut().zip(ahead.iter_mut()).zip(state.momentum.iter().zip(factors.iter().zip(pulls)))
         {
-            let kick = half_step * factor * pull;
+            let kick = half_kick * factor * pull;
             (*behind, *ahead) = (p - kick, p + kick);
         }
         Subtree { first: index, last: index, sample: index, weight: 1.0 }
@@ -260,10 +265,10 @@ impl Hamiltonian<'_> {
     #[inline(always)]
     fn leapfrog(&mut self, origin: &[f64], from: usize, to: usize, forward: bool, workspace: &mut Workspace) -> f64 {
         let Ok([from, to]) = workspace.states.get_disjoint_mut([from, to]) else { return f64::NAN };
-        let step = if forward { self.step_size } else { -self.step_size };
+        let [drift, half_kick] = [self.step.drift, 0.5 * self.step.kick].map(|size| if forward { size } else { -size });
         let leading = &mut workspace.leading[usize::from(forward)][..];
         for (offset, (before, p)) in to.offset.iter_mut().zip(from.offset.iter().zip(leading.iter())) {
-            *offset = step.mul_add(*p, *before);
+            *offset = drift.mul_add(*p, *before);
         }
         self.whitening.position(origin, &to.offset, &mut workspace.position, &mut workspace.scratch);
         to.log_density = (self.evaluate)(&workspace.position, &mut to.gradient);
@@ -271,7 +276,7 @@ impl Hamiltonian<'_> {
         let (factors, pulls) = self.whitening.force(&to.gradient, &mut workspace.scratch);
         for ((momentum, leading), (factor, pull)) in to.momentum.iter_mut().zip(leading).zip(factors.iter().zip(pulls))
         {
-            let kick = 0.5 * step * factor * pull;
+            let kick = half_kick * factor * pull;
             *momentum = *leading + kick;
             *leading = *momentum + kick;
         }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Metric;
 use super::directions;
-use super::step_size::Tuner;
+use super::step_size::{LONGEST_BALANCED, Tuner};
 use super::tree::Transition;
 use super::whitening::Whitening;
 use super::window::Window;
@@ -13,6 +13,7 @@ use crate::start::Point;
 /// Each block of transitions ends this many times later than the one before.
 const GROWTH: f64 = 1.45;
 const SHORTEST_BLOCK: usize = 4;
+const FEW_DIMENSIONS: usize = 30;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Warmup {
@@ -64,11 +65,11 @@ impl Warmup {
     ///
     /// A large energy error, the beginning of a divergence, shows that part of the posterior is more
     /// curved than the rest, which the mean acceptance hides. So each one raises the `target`, up to 0.95.
-    pub fn next_step_size(&mut self, step_size: f64, transition: &Transition, target: f64) -> f64 {
+    pub fn next_step_size(&mut self, step_size: f64, transition: &Transition, target: f64, longest: f64) -> f64 {
         let unstable = transition.worst_error > 30.0 && 4 * self.done > self.length && self.tuner.is_typical(step_size);
         self.instabilities = self.instabilities.saturating_add(unstable.into());
         let raised = 1.0 - (1.0 - target) * 0.75_f64.powi(self.instabilities.into());
-        let next = self.tuner.next(step_size, transition, raised.min(0.95).max(target));
+        let next = self.tuner.next(step_size, transition, raised.min(0.95).max(target), longest);
         if self.left() == 1 { self.tuner.settled() } else { next }
     }
 
@@ -97,8 +98,11 @@ impl Warmup {
         });
         let stretched = samples.and_then(|samples| directions::learn(&samples, &scales, metric));
         self.window.start_block();
+        // With few dimensions and an awkward shape, balance would only let steps creep towards instability.
+        let awkward =
+            self.updates.is_empty() && scales.len() < FEW_DIMENSIONS && self.tuner.settled() < 0.9 * LONGEST_BALANCED;
         self.tuner = Tuner::default();
-        Some(stretched.unwrap_or(Whitening::diagonal(scales)))
+        Some(stretched.unwrap_or(Whitening::diagonal(scales)).balanced(!awkward))
     }
 }
 
@@ -108,6 +112,5 @@ fn worth_trying(dimension: usize, samples: usize, steps_per_draw: f64) -> bool {
     let (dimension, side) = (dimension as f64, dimension.min(samples) as f64);
     let search = 3.0 * side * side * (40.0 + 0.25 * side) + dimension * samples as f64 * (3.0 + 0.1 * side);
     let per_step = 1000.0 * (60.0 + 3.0 * dimension);
-    let spare_steps = steps_per_draw - 3.0 * dimension.powf(0.25);
-    search <= per_step * (0.01 * steps_per_draw).max(0.2 * spare_steps)
+    search <= per_step * (0.01 * steps_per_draw).max(0.5 * (steps_per_draw - 7.0))
 }

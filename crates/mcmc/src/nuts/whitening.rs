@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use wherenext_numerics::linalg::product;
 use wherenext_numerics::sums_over;
 
+use super::step_size::{LONGEST_BALANCED, Step};
+
 /// Rows of a dense stretch are summed this many at a time, in registers.
 const BLOCK: usize = 8;
 /// Directions are applied this many to a pass, the last pass padded with zeros.
@@ -16,6 +18,8 @@ const BUNDLE: usize = 4;
 pub(super) struct Whitening {
     scales: Vec<f64>,
     stretch: Stretch,
+    /// Whether steps through it are [balanced](Step::balanced), which suits a roughly standard normal.
+    balanced: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -41,8 +45,12 @@ pub(super) fn passes(rank: usize, dimension: usize) -> f64 {
 }
 
 impl Whitening {
+    pub fn balanced(self, balanced: bool) -> Self {
+        Self { balanced, ..self }
+    }
+
     pub fn diagonal(scales: Vec<f64>) -> Self {
-        Self { scales, stretch: Stretch::None }
+        Self { scales, stretch: Stretch::None, balanced: false }
     }
 
     /// After scaling, the posterior has these `variances` along the columns of `directions`, and 1 across them.
@@ -65,7 +73,15 @@ impl Whitening {
             let strip = |first: usize| (0..dimension).map(move |j| std::array::from_fn(|i| entry(first + i, j)));
             Stretch::Dense { strips: (0..dimension).step_by(BLOCK).flat_map(strip).collect(), ones }
         };
-        Self { scales, stretch }
+        Self { scales, stretch, balanced: false }
+    }
+
+    pub fn step(&self, size: f64) -> Step {
+        if self.balanced { Step::balanced(size) } else { Step::plain(size) }
+    }
+
+    pub fn longest_step(&self) -> f64 {
+        if self.balanced { LONGEST_BALANCED } else { f64::INFINITY }
     }
 
     pub fn scales(&self) -> &[f64] {

@@ -137,6 +137,26 @@ impl Cholesky {
         triangular_solve::solve_lower_triangular_in_place(self.lower(), columns, Par::Seq);
     }
 
+    /// Replaces `vector` with L⁻¹ times it. For one short column, faer's recursion would take longer
+    /// than the arithmetic. Panics if the length is wrong.
+    pub fn whiten_one(&self, vector: &mut [f64]) {
+        assert_eq!(vector.len(), self.size());
+        crate::vectorized(
+            #[inline(always)]
+            || {
+                for at in 0..vector.len() {
+                    let column = &self.lower.col_as_slice(at)[at..];
+                    let white = vector[at] * column[0].recip();
+                    vector[at] = white;
+                    vector[at + 1..]
+                        .iter_mut()
+                        .zip(&column[1..])
+                        .for_each(|(later, entry)| *later = entry.mul_add(-white, *later));
+                }
+            },
+        );
+    }
+
     /// Replaces `columns` with L⁻ᵀ times them.
     pub fn back_substitute(&self, columns: MatMut<'_, f64>) {
         triangular_solve::solve_upper_triangular_in_place(self.lower().transpose(), columns, Par::Seq);

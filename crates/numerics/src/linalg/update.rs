@@ -2,7 +2,8 @@
 
 use faer::linalg::cholesky::llt::factor::LltError;
 use faer::linalg::cholesky::llt::update::rank_r_update_clobber;
-use faer::{ColMut, Mat, MatMut};
+use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
+use faer::{ColMut, Mat, MatMut, Par};
 
 use super::{Cholesky, NotPositiveDefinite, column_mut};
 use crate::slice::dot;
@@ -21,7 +22,7 @@ impl Cholesky {
     /// Panics if `off_diagonal` has the wrong length.
     pub fn append(&mut self, off_diagonal: &[f64], diagonal: f64) -> Result<(), NotPositiveDefinite> {
         let (size, mut row) = (self.size(), off_diagonal.to_vec());
-        self.whiten(column_mut(&mut row));
+        self.whiten_one(&mut row);
         let left = diagonal - dot(&row, &row);
         if !(left.is_finite() && left > LEAST_SHARE * diagonal.abs()) {
             return Err(NotPositiveDefinite { pivot: size });
@@ -33,9 +34,13 @@ impl Cholesky {
 
     /// Takes out a row and its column. Panics if there is no such row.
     pub fn remove(&mut self, index: usize) {
-        let (size, past) = (self.size() - 1, |at: usize| at + usize::from(at >= index));
-        let mut orphan = self.lower.col_as_slice(index)[index + 1..].to_vec();
-        self.lower = Mat::from_fn(size, size, |i, j| self.lower[(past(i), past(j))]);
+        let (size, mut orphan) = (self.size() - 1, self.lower.col_as_slice(index)[index + 1..].to_vec());
+        (0..index).for_each(|column| self.lower.col_as_slice_mut(column).copy_within(index + 1.., index));
+        for column in index..size {
+            let (mut to, from) = self.lower.two_cols_mut(column, column + 1);
+            to.as_mut().subrows_mut(index, size - index).copy_from(from.subrows_mut(index + 1, size - index));
+        }
+        self.lower.truncate(size, size);
         // Adding a square cannot make a pivot smaller.
         _ = add_outer(self.lower.get_mut(index.., index..), 1.0, &mut orphan);
     }
@@ -44,16 +49,21 @@ impl Cholesky {
     /// A negative weight is a downdate. Panics if `tail` is longer than a row.
     pub fn add_outer(&mut self, weight: f64, tail: &[f64]) -> Result<(), NotPositiveDefinite> {
         let first = self.size() - tail.len();
-        let before = self.lower.get(first.., first..);
-        let mut after = before.to_owned();
-        let lost = add_outer(after.as_mut(), weight, &mut tail.to_vec()).err().or_else(|| {
-            let sound = |i: usize| after[(i, i)].is_finite() && (after[(i, i)] / before[(i, i)]).powi(2) > LEAST_SHARE;
+        let (mut corner, mut white) = (self.lower.get_mut(first.., first..), tail.to_vec());
+        solve_lower_triangular_in_place(corner.as_ref(), column_mut(&mut white), Par::Seq);
+        // The determinant grows by this factor. Only a change that might fail is worth a copy to go back to.
+        let growth = weight.mul_add(dot(&white, &white), 1.0);
+        let before = (!(1e-3..1e50).contains(&growth)).then(|| corner.to_owned());
+        let failure = add_outer(corner.as_mut(), weight, &mut tail.to_vec()).err();
+        let lost = |before: &Mat<f64>| {
+            let sound =
+                |i: usize| corner[(i, i)].is_finite() && (corner[(i, i)] / before[(i, i)]).powi(2) > LEAST_SHARE;
             (0..tail.len()).find(|&i| !sound(i))
-        });
-        if let Some(index) = lost {
+        };
+        if let Some(index) = failure.or_else(|| lost(before.as_ref()?)) {
+            before.iter().for_each(|before| corner.copy_from(before));
             return Err(NotPositiveDefinite { pivot: first + index });
         }
-        self.lower.get_mut(first.., first..).copy_from(after);
         Ok(())
     }
 

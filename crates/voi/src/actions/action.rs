@@ -110,6 +110,15 @@ pub(super) struct Menu {
     pieces: Vec<Vec<[f64; 2]>>,
 }
 
+/// A band's upper edge, and then its weighted probability and first moment. An edge is the smaller
+/// tail there, negative if that is the one below, and the density. Small tails are never taken from 1
+/// and back, or a huge loss in a remote band would swamp the rest.
+#[inline(always)]
+fn within([weight, mean, sd]: [f64; 3], [lower, lower_height]: [f64; 2], [tail, height]: [f64; 2]) -> [f64; 4] {
+    let chance = lower - tail + 0.5 * (1.0_f64.copysign(tail) - 1.0_f64.copysign(lower));
+    [tail, height, weight * chance, weight * (mean * chance + sd * (lower_height - height))]
+}
+
 impl Menu {
     pub fn of(actions: &[Action]) -> Self {
         let breaks = shared_breaks(actions);
@@ -123,29 +132,44 @@ impl Menu {
         self.pieces.len()
     }
 
-    /// Adds `weight` times each action's expected loss, a row for each, at Gaussians with these moments.
-    pub fn add_expected(&self, weight: f64, means: &[f64], sds: &[f64], totals: &mut [f64]) {
-        // At a band's lower edge: the smaller tail, negative if that is the one below, and the density.
+    /// The number of stretches on which every action's loss is a straight line.
+    pub fn bands(&self) -> usize {
+        self.breaks.len() + 1
+    }
+
+    /// Adds `weights` times each action's expected loss, a row for each, at Gaussians with these moments.
+    pub fn add_expected(&self, weights: &[f64], means: &[f64], sds: &[f64], totals: &mut [f64]) {
         let (mut tails, [mut heights, mut chances, mut moments]) =
             (vec![-0.0_f64; means.len()], [(); 3].map(|()| vec![0.0; means.len()]));
         vectorized(
             #[inline(always)]
             || {
-                for (band, &edge) in self.breaks.iter().chain(&[f64::INFINITY]).enumerate() {
-                    map_over(
-                        [means, sds],
-                        [&mut tails, &mut heights, &mut chances, &mut moments],
-                        #[inline(always)]
-                        move |[mean, sd], [lower, lower_height, ..]| {
-                            let score = ((edge - mean + 1e-190) / sd.max(1e-200)).clamp(-60.0, 60.0);
-                            let (tail, height) = (normal::cdf(-score.abs()).copysign(score), normal::density(score));
-                            // Small tails are never taken from 1 and back, or a huge loss in a remote band would swamp the rest.
-                            let chance = lower - tail + 0.5 * (1.0_f64.copysign(tail) - 1.0_f64.copysign(lower));
-                            [tail, height, chance, mean * chance + sd * (lower_height - height)]
-                        },
-                    );
+                for band in 0..self.bands() {
+                    let (inputs, outputs) =
+                        ([weights, means, sds], [&mut tails[..], &mut heights, &mut chances, &mut moments]);
+                    match self.breaks.get(band) {
+                        Some(&edge) => map_over(
+                            inputs,
+                            outputs,
+                            #[inline(always)]
+                            move |given @ [_, mean, sd], [tail, height, ..]| {
+                                let score = ((edge - mean + 1e-190) / sd.max(1e-200)).clamp(-60.0, 60.0);
+                                within(
+                                    given,
+                                    [tail, height],
+                                    [normal::cdf(-score.abs()).copysign(score), normal::density(score)],
+                                )
+                            },
+                        ),
+                        None => map_over(
+                            inputs,
+                            outputs,
+                            #[inline(always)]
+                            |given, [tail, height, ..]| within(given, [tail, height], [0.0; 2]),
+                        ),
+                    }
                     for (totals, pieces) in totals.chunks_mut(means.len().max(1)).zip(&self.pieces) {
-                        let [intercept, slope] = pieces[band].map(|size| weight * size);
+                        let [intercept, slope] = pieces[band];
                         map_over([&chances, &moments], [totals], move |[chance, moment], [total]| {
                             [total + intercept * chance + slope * moment]
                         });

@@ -1,16 +1,14 @@
 //! A decision with any number of actions, and losses of your own.
 
 mod action;
-
-use rayon::prelude::*;
+mod simulate;
 use wherenext_numerics::normal;
-use wherenext_numerics::slice::{dot, softmax};
+
 use wherenext_traits::{FieldEnsemble, ProgressCallback, check};
 
 pub use self::action::Action;
 use self::action::Menu;
-use crate::frame::Frame;
-use crate::joint::{Pick, Union};
+use crate::joint::{Pick, Trial};
 use crate::recommend::{Valuation, recommend};
 use crate::{Across, Error, JointValues, Noise, Placement, Recommendation, Terms, Threshold, Worth};
 
@@ -54,11 +52,12 @@ fn least(losses: &[f64], count: usize) -> Vec<usize> {
 }
 
 /// What the best action at each place saves over the `usual` one.
-fn savings<'a>(losses: &'a [f64], usual: &'a [usize]) -> impl Iterator<Item = f64> + 'a {
-    let at = |place: usize| losses[place..].iter().step_by(usual.len());
-    usual.iter().enumerate().map(move |(place, action)| {
-        losses[action * usual.len() + place] - at(place).copied().fold(f64::INFINITY, f64::min)
-    })
+fn savings(losses: &[f64], usual: &[usize]) -> Vec<f64> {
+    let mut least = vec![f64::INFINITY; usual.len()];
+    for row in losses.chunks(usual.len().max(1)) {
+        least.iter_mut().zip(row).for_each(|(least, &loss)| *least = if loss < *least { loss } else { *least });
+    }
+    least.into_iter().enumerate().map(|(place, least)| losses[usual[place] * usual.len() + place] - least).collect()
 }
 
 impl<'a> Decision<'a> {
@@ -71,7 +70,7 @@ impl<'a> Decision<'a> {
             let mut totals = vec![0.0; menu.actions() * places];
             for (member, &weight) in marginals.weights.iter().enumerate() {
                 let sds: Vec<f64> = marginals.variances[member].iter().map(|variance| variance.sqrt()).collect();
-                menu.add_expected(weight, &marginals.means[member], &sds, &mut totals);
+                menu.add_expected(&vec![weight; places], &marginals.means[member], &sds, &mut totals);
             }
             totals
         });
@@ -128,7 +127,7 @@ impl<'a> Decision<'a> {
 
     /// The joint value of each of `sets`, on common readings. They carry no error from the draws.
     pub fn joint_values(&self, sets: &[impl AsRef<[usize]>]) -> Result<JointValues, Error> {
-        self.simulate(&self.problem.checked_picks(sets)?, self.problem.simulations, self.problem.simulation_seed())
+        self.simulate(&self.problem.checked_picks(sets)?, self.problem.trial())
     }
 
     /// As [`Placement::choose`].
@@ -181,12 +180,13 @@ impl Valuation for Decision<'_> {
                 let means: Vec<f64> = shifts.iter().map(|shift| mean + sd * share.sqrt() * shift).collect();
                 let mut losses = vec![0.0; self.menu.actions() * means.len()];
                 self.menu.add_expected(
-                    1.0,
+                    &vec![1.0; means.len()],
                     &means,
                     &vec![sd * (1.0 - share).max(0.0).sqrt(); means.len()],
                     &mut losses,
                 );
                 savings(&losses, &vec![self.best[place]; means.len()])
+                    .into_iter()
                     .zip(shifts)
                     .map(|(saving, &shift)| saving * normal::density(shift))
                     .collect()
@@ -205,34 +205,11 @@ impl Valuation for Decision<'_> {
         places.iter().map(value).collect()
     }
 
-    fn simulate(&self, sets: &[Vec<Pick>], simulations: usize, seed: u64) -> Result<JointValues, Error> {
-        let (marginals, stakes) = (&self.problem.frame.marginals, self.stakes());
-        let floor = 1e-9 * stakes.iter().copied().fold(0.0, f64::max);
-        let areas: Vec<usize> = (0..stakes.len()).filter(|&place| stakes[place] > floor).collect();
-        let (usual, weights): (Vec<usize>, Vec<f64>) =
-            areas.iter().map(|&place| (self.best[place], self.problem.threshold.weight(place))).unzip();
-        let frame = Frame::new(self.problem.frame.field, marginals.clone(), &self.problem.threshold, areas);
-        let (union, sets) = Union::covering(&frame, &self.problem.noise, sets)?;
-        let (readings, mut samples) = (union.simulate(simulations, seed), Vec::new());
-        for positions in &sets {
-            let members = union.solve_all(positions)?;
-            let gain = |readings: &Vec<f64>| {
-                let (mut posterior, shifts): (Vec<f64>, Vec<_>) =
-                    members.iter().map(|member| member.take(positions.iter().map(|&at| readings[at]))).unzip();
-                softmax(&mut posterior);
-                let mut losses = vec![0.0; self.menu.actions() * usual.len()];
-                for member in (0..members.len()).filter(|&member| posterior[member] > 1e-12) {
-                    let after = |(at, &place): (usize, &usize)| {
-                        let (mean, sd) = (marginals.means[member][place], marginals.variances[member][place].sqrt());
-                        (mean + sd * shifts[member][at], sd * (1.0 - members[member].explained[at]).max(0.0).sqrt())
-                    };
-                    let (means, sds): (Vec<f64>, Vec<f64>) = frame.areas.iter().enumerate().map(after).unzip();
-                    self.menu.add_expected(posterior[member], &means, &sds, &mut losses);
-                }
-                dot(&savings(&losses, &usual).collect::<Vec<_>>(), &weights)
-            };
-            samples.push(readings.par_iter().map(gain).collect());
-        }
-        Ok(JointValues { groups: 0, samples })
+    fn simulate(&self, sets: &[Vec<Pick>], trial: Trial) -> Result<JointValues, Error> {
+        self.simulate_sets(sets, trial)
+    }
+
+    fn relative_work(&self) -> usize {
+        self.menu.bands() * (4 + self.menu.actions() / 4)
     }
 }

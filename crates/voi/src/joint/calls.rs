@@ -5,10 +5,11 @@
 
 use faer::{MatMut, MatRef};
 use wherenext_numerics::linalg::multiply;
-use wherenext_numerics::slice::{add_scaled, normal_cdf, softmax};
+use wherenext_numerics::slice::{add_scaled, normal_cdf};
 use wherenext_numerics::{sum_over, vectorized};
 
 use super::conditioned::Conditioned;
+use super::weigh;
 use crate::Placement;
 use crate::threshold::Rule;
 use crate::update::accumulate;
@@ -47,8 +48,8 @@ pub(super) struct Scratch {
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(problem: &Placement<'_>, conditioned: &'a Conditioned) -> Self {
-        let (frame, rule, groups) = (&problem.frame, problem.threshold.rule(), jackknife_groups(problem));
+    pub fn new(problem: &Placement<'_>, conditioned: &'a Conditioned, groups: usize) -> Self {
+        let (frame, rule) = (&problem.frame, problem.threshold.rule());
         let (areas, stride) = (&conditioned.areas, conditioned.members[0].intercepts.len());
         let padded = |values: &mut dyn Iterator<Item = f32>| {
             values.chain(std::iter::repeat(0.0)).take(stride).collect::<Vec<_>>()
@@ -91,7 +92,10 @@ impl<'a> Calls<'a> {
         if sites == 0 || stride == 0 {
             return vec![0.0; count * self.baselines.len()];
         }
-        let posteriors = self.weigh_members(readings, &mut scratch.surprises);
+        scratch.surprises.clear();
+        let keep = |white: &[f64]| scratch.surprises.extend(white.iter().map(|&surprise| surprise as f32));
+        let posteriors =
+            weigh(members.iter().map(|member| &member.forecast), readings, &self.conditioned.positions, keep);
         scratch.shifts.resize(stride * count, 0.0);
         scratch.sums.clear();
         scratch.sums.resize(count * slots * stride, 0.0);
@@ -130,32 +134,6 @@ impl<'a> Calls<'a> {
             .zip(masses.chunks(slots))
             .flat_map(|(sums, masses)| self.savings(sums, masses))
             .collect()
-    }
-
-    /// Writes each member's whitened surprises, site by site, and returns the members' probabilities
-    /// after each simulation.
-    fn weigh_members(&self, readings: &[Vec<f64>], surprises: &mut Vec<f32>) -> Vec<f64> {
-        let Conditioned { positions, members, .. } = self.conditioned;
-        let (sites, count) = (positions.len(), readings.len());
-        let values: Vec<f64> =
-            positions.iter().flat_map(|&at| readings.iter().map(move |reading| reading[at])).collect();
-        let (mut gaps, mut white, mut posteriors) = (values.clone(), values.clone(), vec![0.0; count * members.len()]);
-        surprises.clear();
-        for (number, member) in members.iter().enumerate() {
-            for ((gaps, values), mean) in gaps.chunks_mut(count).zip(values.chunks(count)).zip(&member.means) {
-                gaps.iter_mut().zip(values).for_each(|(gap, value)| *gap = value - mean);
-            }
-            let out = MatMut::from_column_major_slice_mut(&mut white, count, sites);
-            multiply(out, MatRef::from_column_major_slice(&gaps, count, sites), member.inverse_factor.transpose());
-            surprises.extend(white.iter().map(|&surprise| surprise as f32));
-            let mut logs = [member.log_height; super::BLOCK];
-            white.chunks(count).for_each(|site| {
-                logs.iter_mut().zip(site).for_each(|(log, surprise)| *log -= 0.5 * surprise * surprise)
-            });
-            posteriors[number..].iter_mut().step_by(members.len()).zip(logs).for_each(|(out, log)| *out = log);
-        }
-        posteriors.chunks_mut(members.len()).for_each(|logs| _ = softmax(logs));
-        posteriors
     }
 
     /// One simulation's savings against each baseline. Leaving the sums unnormalised weights the

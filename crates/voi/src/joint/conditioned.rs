@@ -5,17 +5,15 @@ use rayon::prelude::*;
 use wherenext_numerics::normal;
 use wherenext_numerics::slice::{add_scaled, normal_cdf};
 
-use super::union::{Solved, Union};
+use super::union::{Forecast, Solved, Union};
 use crate::network::LEAST_LEFT;
 use crate::update::LANES;
 use crate::{Error, Placement};
 
 /// After readings whose whitened surprises are e, the areas are beyond the line with probability
-/// Φ(intercepts + slopes · e). The rest is as in [`Solved`].
+/// Φ(intercepts + slopes · e).
 pub(super) struct Member {
-    pub means: Vec<f64>,
-    pub inverse_factor: Mat<f64>,
-    pub log_height: f64,
+    pub forecast: Forecast,
     pub intercepts: Vec<f32>,
     pub slopes: Mat<f32>,
 }
@@ -54,26 +52,25 @@ impl Conditioned {
         let areas: Vec<usize> = (0..sides.len()).filter(matters).collect();
 
         let stride = areas.len().next_multiple_of(LANES);
-        let member =
-            |(Solved { means, inverse_factor, log_height, loadings, explained }, scores): (Solved, &Vec<f32>)| {
-                let sharpness: Vec<f64> =
-                    areas.iter().map(|&area| 1.0 / (1.0 - explained[area]).max(LEAST_LEFT.into()).sqrt()).collect();
-                let (mut intercepts, mut slopes) = (vec![0.0; stride], Mat::zeros(stride, means.len()));
-                let sharpened = || areas.iter().zip(&sharpness);
-                intercepts
+        let member = |(Solved { forecast, loadings, explained }, scores): (Solved, &Vec<f32>)| {
+            let sharpness: Vec<f64> =
+                areas.iter().map(|&area| 1.0 / (1.0 - explained[area]).max(LEAST_LEFT.into()).sqrt()).collect();
+            let (mut intercepts, mut slopes) = (vec![0.0; stride], Mat::zeros(stride, positions.len()));
+            let sharpened = || areas.iter().zip(&sharpness);
+            intercepts
+                .iter_mut()
+                .zip(sharpened())
+                .for_each(|(out, (&area, by))| *out = (f64::from(scores[area]) * by) as f32);
+            for k in 0..positions.len() {
+                let own = loadings.col_as_slice(k);
+                slopes
+                    .col_as_slice_mut(k)
                     .iter_mut()
                     .zip(sharpened())
-                    .for_each(|(out, (&area, by))| *out = (f64::from(scores[area]) * by) as f32);
-                for k in 0..means.len() {
-                    let own = loadings.col_as_slice(k);
-                    slopes
-                        .col_as_slice_mut(k)
-                        .iter_mut()
-                        .zip(sharpened())
-                        .for_each(|(out, (&area, by))| *out = (own[area] * by) as f32);
-                }
-                Member { means, inverse_factor, log_height, intercepts, slopes }
-            };
+                    .for_each(|(out, (&area, by))| *out = (own[area] * by) as f32);
+            }
+            Member { forecast, intercepts, slopes }
+        };
         let members = solved.into_par_iter().zip(&frame.scores).map(member).collect();
         Ok(Self { positions, areas, members })
     }

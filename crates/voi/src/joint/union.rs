@@ -1,8 +1,9 @@
 //! What any readings at some sites would do to each member, whatever the decision.
 
-use faer::{Mat, MatRef};
+use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
-use wherenext_numerics::linalg::{Cholesky, product};
+use wherenext_numerics::linalg::{Cholesky, multiply, product};
+use wherenext_numerics::slice::softmax;
 use wherenext_numerics::stream::{categorical, standard_normal, stream};
 use wherenext_traits::check;
 
@@ -35,13 +36,18 @@ pub(crate) struct Union<'a> {
     with_areas: Vec<Vec<f64>>,
 }
 
+/// What one member expects of one set's readings.
+pub(crate) struct Forecast {
+    means: Vec<f64>,
+    /// Whitens the readings' gaps from `means`.
+    inverse_factor: Mat<f64>,
+    /// The log of the member's weight over the volume of its readings' covariance.
+    log_height: f64,
+}
+
 /// One member, prepared to take one set's readings.
 pub(crate) struct Solved {
-    pub means: Vec<f64>,
-    /// Whitens the readings' gaps from `means`.
-    pub inverse_factor: Mat<f64>,
-    /// The log of the member's weight over the volume of its readings' covariance.
-    pub log_height: f64,
+    pub forecast: Forecast,
     /// For each area, how many of its standard deviations each whitened surprise moves it.
     pub loadings: Mat<f64>,
     /// The share of each area's variance that the readings explain.
@@ -127,13 +133,12 @@ impl<'a> Union<'a> {
         (0..size).for_each(|k| {
             explained.iter_mut().zip(loadings.col_as_slice(k)).for_each(|(sum, loading)| *sum += loading * loading)
         });
-        Ok(Solved {
+        let forecast = Forecast {
             means: positions.iter().map(|&at| marginals.means[member][self.picks[at].site]).collect(),
             log_height: marginals.weights[member].ln() - 0.5 * factor.log_determinant(),
             inverse_factor,
-            loadings,
-            explained,
-        })
+        };
+        Ok(Solved { forecast, loadings, explained })
     }
 
     pub fn solve_all(&self, positions: &[usize]) -> Result<Vec<Solved>, Error> {
@@ -141,14 +146,31 @@ impl<'a> Union<'a> {
     }
 }
 
-impl Solved {
-    /// The log of the member's unnormalised weight after `readings`, and how many standard deviations they move each area.
-    pub fn take(&self, readings: impl Iterator<Item = f64>) -> (f64, Vec<f64>) {
-        use wherenext_numerics::linalg::{column, column_mut, multiply};
-        let gaps: Vec<f64> = readings.zip(&self.means).map(|(reading, mean)| reading - mean).collect();
-        let (mut surprises, mut shifts) = (gaps.clone(), vec![0.0; self.explained.len()]);
-        multiply(column_mut(&mut surprises), self.inverse_factor.as_ref(), column(&gaps));
-        multiply(column_mut(&mut shifts), self.loadings.as_ref(), column(&surprises));
-        (self.log_height - 0.5 * wherenext_numerics::slice::dot(&surprises, &surprises), shifts)
+/// For each of some outcomes, the members' probabilities after its readings at these `positions`.
+/// Shows `whitened` each member's surprises in turn, with a column for each reading and a row for each outcome.
+pub(crate) fn weigh<'a>(
+    members: impl ExactSizeIterator<Item = &'a Forecast>,
+    outcomes: &[Vec<f64>],
+    positions: &[usize],
+    mut whitened: impl FnMut(&[f64]),
+) -> Vec<f64> {
+    let (sites, count, width) = (positions.len(), outcomes.len(), members.len());
+    let values: Vec<f64> = positions.iter().flat_map(|&at| outcomes.iter().map(move |readings| readings[at])).collect();
+    let (mut gaps, mut white, mut logs, mut posteriors) =
+        (values.clone(), values.clone(), vec![0.0; count], vec![0.0; count * width]);
+    for (number, member) in members.enumerate() {
+        for ((gaps, values), mean) in gaps.chunks_mut(count).zip(values.chunks(count)).zip(&member.means) {
+            gaps.iter_mut().zip(values).for_each(|(gap, value)| *gap = value - mean);
+        }
+        let out = MatMut::from_column_major_slice_mut(&mut white, count, sites);
+        multiply(out, MatRef::from_column_major_slice(&gaps, count, sites), member.inverse_factor.transpose());
+        whitened(&white);
+        logs.fill(member.log_height);
+        for site in white.chunks(count) {
+            logs.iter_mut().zip(site).for_each(|(log, surprise)| *log -= 0.5 * surprise * surprise);
+        }
+        posteriors[number..].iter_mut().step_by(width).zip(&logs).for_each(|(out, log)| *out = *log);
     }
+    posteriors.chunks_mut(width).for_each(|logs| _ = softmax(logs));
+    posteriors
 }

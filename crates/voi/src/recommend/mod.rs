@@ -16,7 +16,7 @@ use self::market::{Market, Offer};
 use self::race::Race;
 use self::surrogate::Surrogate;
 pub use self::terms::{Across, Sensor, Terms};
-use crate::joint::Pick;
+use crate::joint::{Pick, Trial};
 use crate::{Error, JointValues, Placement, Plan, Stop, Worth};
 
 /// A decision about a field, as the search sees it.
@@ -32,7 +32,12 @@ pub(crate) trait Valuation: Sync {
     fn values_if_explained(&self, places: &[usize], share: f64) -> Vec<f64>;
 
     /// The joint value of each of `sets`, on common readings, without a word to the progress callback.
-    fn simulate(&self, sets: &[Vec<Pick>], simulations: usize, seed: u64) -> Result<JointValues, Error>;
+    fn simulate(&self, sets: &[Vec<Pick>], trial: Trial) -> Result<JointValues, Error>;
+
+    /// The work of simulating one member at one place, over that for a line.
+    fn relative_work(&self) -> usize {
+        1
+    }
 }
 
 /// The plan that a search recommends, and what it is worth.
@@ -180,10 +185,7 @@ pub(crate) fn recommend(valuations: &[&dyn Valuation], across: Across, terms: &T
 
     let (best, gains) = in_greedy_order(&market, best);
     let worth = |valuation: &&dyn Valuation| {
-        let own = valuation.problem();
-        valuation
-            .simulate(&[market.picks(&best), market.picks(&[])], own.simulations, own.simulation_seed())?
-            .difference(0, 1)
+        valuation.simulate(&[market.picks(&best), market.picks(&[])], valuation.problem().trial())?.difference(0, 1)
     };
     let (sites, sensors) = best.iter().map(|&offer| market.pick(offer)).map(|pick| (pick.site, pick.sensor)).unzip();
     Ok(Recommendation {
@@ -217,8 +219,8 @@ impl Valuation for Placement<'_> {
         losses.into_iter().zip(places).map(|(loss, &place)| -loss * self.threshold.weight(place)).collect()
     }
 
-    fn simulate(&self, sets: &[Vec<Pick>], simulations: usize, seed: u64) -> Result<JointValues, Error> {
-        self.simulate_sets(sets, simulations, seed, None)
+    fn simulate(&self, sets: &[Vec<Pick>], trial: Trial) -> Result<JointValues, Error> {
+        self.simulate_sets(sets, trial, None)
     }
 }
 

@@ -1,12 +1,12 @@
 //! Exchanges judged by the simulated joint value. A mixture is not quite its pooled Gaussian, so the
 //! surrogates only draw up the shortlist.
 
-use wherenext_numerics::stats::descending_order;
 use wherenext_numerics::stream::subseed;
 
 use super::Valuation;
 use super::market::{Market, Offer};
 use crate::Error;
+use crate::joint::Trial;
 
 /// At an effort of 1: the rivals in a heat, the most rounds, and a rival's members × areas × simulations.
 const RIVALS: f64 = 48.0;
@@ -14,6 +14,10 @@ const ROUNDS: f64 = 4.0;
 const WORK: f64 = 4e7;
 /// This many go on to a final, on fresh simulations and more of them.
 const FINALISTS: usize = 5;
+/// The fewest simulations in a heat. With fewer, setting it up would be most of the work.
+const SHORTEST: f64 = 300.0;
+/// A rival that is behind by this many standard errors drops out.
+const HOPELESS: f64 = 2.5;
 
 pub(super) struct Race<'a> {
     pub market: &'a Market<'a>,
@@ -21,8 +25,31 @@ pub(super) struct Race<'a> {
 }
 
 impl Race<'_> {
+    /// The simulations in one field's heat, at an effort of 1.
+    fn heat_length(&self, field: usize) -> f64 {
+        let valuation = self.valuations[field];
+        let size = valuation.problem().frame.marginals.members() * self.market.surrogates[field].areas();
+        (WORK / (size * valuation.relative_work()).max(1) as f64).clamp(SHORTEST, 5000.0)
+    }
+
+    /// The rivals that might be ahead of `holder`, best first.
+    fn contenders(
+        &self,
+        holder: &[Offer],
+        rivals: Vec<Vec<Offer>>,
+        length: f64,
+        seed: u64,
+    ) -> Result<Vec<Vec<Offer>>, Error> {
+        let mut field: Vec<_> = self.leads(holder, &rivals, length, seed)?.into_iter().zip(rivals).collect();
+        field.retain(|((lead, error), _)| lead + HOPELESS * error >= 0.0);
+        field.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
+        Ok(field.into_iter().map(|(_, rival)| rival).collect())
+    }
     /// Each rival's lead over `holder` in net value, with a standard error, on common random numbers.
     fn leads(&self, holder: &[Offer], rivals: &[Vec<Offer>], length: f64, seed: u64) -> Result<Vec<(f64, f64)>, Error> {
+        if rivals.is_empty() {
+            return Ok(Vec::new());
+        }
         let market = self.market;
         let sets: Vec<_> = [&[][..], holder]
             .into_iter()
@@ -30,10 +57,10 @@ impl Race<'_> {
             .map(|set| market.picks(set))
             .collect();
         let mut results = Vec::new();
-        for (valuation, surrogate) in self.valuations.iter().zip(market.surrogates) {
-            let size = (valuation.problem().frame.marginals.members() * surrogate.areas()).max(1) as f64;
-            let simulations = length * (WORK / size).clamp(300.0, 5000.0) * market.terms.effort.sqrt();
-            let values = valuation.simulate(&sets, (simulations as usize).clamp(100, 200_000), seed)?;
+        for (field, valuation) in self.valuations.iter().enumerate() {
+            let simulations =
+                ((length * self.heat_length(field) * market.terms.effort.sqrt()) as usize).clamp(100, 200_000);
+            let values = valuation.simulate(&sets, Trial { simulations, seed, jackknife: false })?;
             let against = |baseline: usize| {
                 (1..sets.len()).map(|set| values.difference(set, baseline)).collect::<Result<Vec<_>, _>>()
             };
@@ -99,16 +126,11 @@ impl Race<'_> {
             report(round as f64 / rounds)?;
             let mut rivals = self.shortlist(holder);
             rivals.append(&mut others);
-            if rivals.is_empty() {
-                break;
+            if (0..self.valuations.len()).all(|field| self.heat_length(field) >= 5.0 * SHORTEST) {
+                rivals = self.contenders(holder, rivals, 0.2, subseed(seed, &format!("qualifier {round}")))?;
             }
-            let heat: Vec<f64> = self
-                .leads(holder, &rivals, 1.0, subseed(seed, &format!("heat {round}")))?
-                .iter()
-                .map(|lead| lead.0)
-                .collect();
-            let mut finalists: Vec<Vec<Offer>> =
-                descending_order(&heat).into_iter().take(FINALISTS).map(|at| rivals[at].clone()).collect();
+            let mut finalists = self.contenders(holder, rivals, 1.0, subseed(seed, &format!("heat {round}")))?;
+            finalists.truncate(FINALISTS);
             finalists.extend(self.merged(holder, &finalists));
             let leads = self.leads(holder, &finalists, 5.0, subseed(seed, &format!("final {round}")))?;
             let clear = leads.into_iter().zip(finalists).filter(|((lead, error), _)| lead > error);

@@ -59,7 +59,10 @@ impl<B: Belief> Survey<'_, B> {
 
     pub(super) fn peak_of(&self, field: &[f64]) -> usize {
         let side = self.rules.threshold.side();
-        (1..field.len()).fold(0, |peak, site| if side * field[site] > side * field[peak] { site } else { peak })
+        let higher = |peak: (usize, f64), (site, value): (usize, &f64)| {
+            if side * value > peak.1 { (site, side * value) } else { peak }
+        };
+        field.iter().enumerate().fold((0, f64::NEG_INFINITY), higher).0
     }
 
     pub(super) fn site_of_peak_reading(&self) -> Option<usize> {

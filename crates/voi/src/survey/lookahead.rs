@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::quadrature::Rule;
-use wherenext_numerics::slice::{add_scaled, dot};
+use wherenext_numerics::slice::{self, add_scaled, dot};
 use wherenext_numerics::{map_over, normal, vectorized};
 use wherenext_traits::{Rng, check};
 
@@ -19,6 +19,9 @@ pub struct Lookahead {
 
 /// The shortcut leaves out members lighter than this.
 const LEAST_WEIGHT: f64 = 0.01;
+/// If no node flips a call and its score moves by less than this for each unit of surprise, seven
+/// nodes or more give back today's loss to single precision. So that sum is not taken.
+const GENTLE: f32 = 0.5;
 
 impl Lookahead {
     /// Values a reading as [`Placement::site_values`] does, over the whole mixture.
@@ -34,12 +37,23 @@ impl Lookahead {
     }
 }
 
+/// The expected loss of the better call at a place with this score.
+#[inline(always)]
+fn risk([miss, false_alarm, cutoff]: [f32; 3], score: f32) -> f32 {
+    let beyond = normal::cdf(score);
+    if beyond >= cutoff { false_alarm * (1.0 - beyond) } else { miss * beyond }
+}
+
 /// The loss expected after a reading at each nearby site, less what no reading could change.
 fn losses_within_members(now: &Situation<'_>, nodes: &Rule) -> Result<Vec<f64>, Error> {
     let (marginals, threshold) = (Marginals::of(now.belief)?, &now.rules.threshold);
     let (rule, noise) = (threshold.rule(), check::NON_NEGATIVE.one("noise", now.belief.noise_variance())?);
     let dearest = rule.miss.max(rule.false_alarm);
-    let [miss, false_alarm, cutoff] = [rule.miss / dearest, rule.false_alarm / dearest, rule.cutoff].map(|x| x as f32);
+    let prices = [rule.miss / dearest, rule.false_alarm / dearest, rule.cutoff].map(|x| x as f32);
+
+    let nodes: Vec<(f32, f32)> = nodes.points().map(|(node, mass)| (node as f32, mass as f32)).collect();
+    let reach = if nodes.len() < 7 { f32::MAX } else { nodes.iter().map(|(node, _)| node.abs()).fold(0.0, f32::max) };
+    let cutoff_score = normal::quantile(rule.cutoff) as f32;
     let heaviest = (0..marginals.places()).map(|place| threshold.weight(place)).fold(f64::MIN_POSITIVE, f64::max);
     let least_weight = marginals.weights.iter().copied().fold(0.0, f64::max).min(LEAST_WEIGHT);
     let (settled, mut totals, mut block) =
@@ -57,11 +71,17 @@ fn losses_within_members(now: &Situation<'_>, nodes: &Rule) -> Result<Vec<f64>, 
         let (scores, importance) = (table(&score), table(&|area| threshold.weight(area) / heaviest));
         let inverse_sds: Vec<f64> = areas.iter().map(|&area| variances[area].sqrt().recip()).collect();
         let [mut intercepts, mut slopes, mut losses] = [(); 3].map(|()| vec![0.0_f32; scores.len()]);
+        let mut today = scores.clone();
+        slice::map(
+            &mut today,
+            #[inline(always)]
+            move |score| risk(prices, score),
+        );
         block.resize(now.nearby.len() * areas.len(), 0.0);
         now.belief.covariances(member, now.nearby, &areas, &mut block);
         let loss = |(covariances, &site): (&[f64], &usize)| {
             let scale = (variances[site] + noise).max(1e-200).sqrt().recip();
-            losses.fill(0.0);
+
             vectorized(
                 #[inline(always)]
                 || {
@@ -73,19 +93,25 @@ fn losses_within_members(now: &Situation<'_>, nodes: &Rule) -> Result<Vec<f64>, 
                         let sharpness = slope.mul_add(-slope, 1.0).max(LEAST_LEFT).sqrt().recip();
                         [score * sharpness, slope * sharpness]
                     });
-                    for (node, mass) in nodes.points() {
-                        let (node, mass) = (node as f32, mass as f32);
-                        map_over(
-                            [&intercepts, &slopes],
-                            [&mut losses],
-                            #[inline(always)]
-                            move |[intercept, slope], [total]| {
-                                let beyond = normal::cdf(slope.mul_add(node, intercept));
-                                [total
-                                    + mass
-                                        * if beyond >= cutoff { false_alarm * (1.0 - beyond) } else { miss * beyond }]
-                            },
-                        );
+                    let [intercepts, slopes, today] =
+                        [&intercepts, &slopes, &today].map(|table| table.as_chunks::<LANES>().0);
+                    for (at, losses) in losses.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                        let (intercepts, slopes, mut lively) = (&intercepts[at], &slopes[at], false);
+                        for (intercept, slope) in intercepts.iter().zip(slopes) {
+                            lively |= (slope.abs() > GENTLE) | (slope.abs() * reach > (intercept - cutoff_score).abs());
+                        }
+                        let mut totals = if lively { [0.0; LANES] } else { today[at] };
+                        for &(node, mass) in if lively { &nodes[..] } else { &[] } {
+                            map_over(
+                                [intercepts, slopes],
+                                [&mut totals],
+                                #[inline(always)]
+                                move |[intercept, slope], [total]| {
+                                    [mass.mul_add(risk(prices, slope.mul_add(node, intercept)), total)]
+                                },
+                            );
+                        }
+                        *losses = totals;
                     }
                 },
             );
