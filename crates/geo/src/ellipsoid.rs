@@ -34,7 +34,7 @@ impl Ellipsoid {
     /// An ellipsoid with this equatorial radius, and a flattening from 0 (a sphere) to 0.1.
     pub fn new(radius: f64, flattening: f64) -> Result<Self, Error> {
         let modest = Requirement::new("between 0 and 0.1", |f| (0.0..=0.1).contains(&f));
-        Ok(Self { radius: check::POSITIVE.one("radius", radius)?, flattening: modest.one("flattening", flattening)? })
+        Ok(Self { radius: check::SCALE.one("radius", radius)?, flattening: modest.one("flattening", flattening)? })
     }
 
     pub(crate) fn radius(self) -> f64 {

@@ -32,6 +32,8 @@
 //! a map is `[x, y]`, east and north, in the units of its projection. Whatever takes points works
 //! in the plane, so project first.
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod albers;
 mod area;
 mod borders;

@@ -2,7 +2,7 @@ use rstar::RTree;
 use rstar::primitives::GeomWithData;
 use serde::{Deserialize, Serialize};
 use wherenext_traits::InvalidInput;
-use wherenext_traits::check::{self, Requirement};
+use wherenext_traits::check;
 
 use crate::Error;
 
@@ -18,7 +18,7 @@ pub(crate) fn squared_distance(from: [f64; 2], to: [f64; 2]) -> f64 {
 
 /// Requires coordinates whose products, and sums of those, are finite.
 pub(crate) fn check_points(argument: &'static str, points: &[[f64; 2]]) -> Result<(), InvalidInput> {
-    Requirement::new("a number within ±10^100", |x| x.abs() <= 1e100).rows(argument, points.as_flattened(), 2)
+    check::BOUNDED.rows(argument, points.as_flattened(), 2)
 }
 
 /// One of some points, and how far away it is.

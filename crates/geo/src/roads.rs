@@ -97,8 +97,8 @@ impl TryFrom<Unchecked> for Roads {
 }
 
 impl Roads {
-    /// The most nodes, and the most edges, in a network. That many edges take 8 GB.
-    pub const MOST_EDGES: usize = 1 << 27;
+    /// The most nodes, and the most edges, in a network. Both are numbered in 32 bits.
+    pub const MOST_EDGES: usize = u32::MAX as usize;
 
     /// The network with a node at each of `points`, and these edges.
     pub fn new(points: &[[f64; 2]], edges: &[Edge]) -> Result<Self, Error> {
@@ -141,10 +141,18 @@ impl Roads {
     /// the cells that a vehicle has driven through, this recovers its roads.
     pub fn linking(points: &[[f64; 2]], radius: f64) -> Result<Self, Error> {
         let (index, mut edges) = (Neighbours::of(points)?, Vec::new());
+        // A sample tells at once if the radius would link everything to everything.
+        let stride = 1 + points.len() / 64;
+        let sampled = points
+            .iter()
+            .step_by(stride)
+            .map(|&point| Ok(index.within(point, radius)?.len() - 1))
+            .sum::<Result<usize, Error>>()?;
+        let pairs = sampled * stride / 2;
+        check::memory(format_args!("linking about {pairs} pairs of points"), &[128, pairs], "use a smaller radius")?;
         for (from, &point) in points.iter().enumerate() {
             let later = index.within(point, radius)?.into_iter().filter(|near| near.index > from);
             edges.extend(later.map(|near| Edge::two_way(from, near.index, near.distance)));
-            check::count("the number of pairs within the radius", edges.len(), 0..=Self::MOST_EDGES)?;
         }
         Ok(Self { index: Ok(index).into(), ..Self::new(points, &edges)? })
     }

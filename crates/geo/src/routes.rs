@@ -90,7 +90,7 @@ impl Roads {
     /// The travel costs among some `nodes`, which become sites 0, 1 and so on. It takes one search
     /// for each, on the current rayon pool.
     pub fn between(&self, nodes: &[usize]) -> Result<TravelTable, Error> {
-        check::count("the number of nodes", nodes.len(), 1..=TravelTable::MOST_SITES)?;
+        TravelTable::check_size(nodes.len())?;
         check::indices("nodes", nodes, self.points().len())?;
         let mut costs = vec![0.0; nodes.len() * nodes.len()];
         costs.par_chunks_mut(nodes.len()).zip(nodes).for_each(|(row, &start)| {

@@ -16,13 +16,20 @@ pub struct TravelTable {
 }
 
 impl TravelTable {
-    /// The most sites accepted. The table then takes 3.2 GB.
-    pub const MOST_SITES: usize = 20_000;
+    /// Requires some sites, and room for 8 bytes for each pair of them.
+    pub(crate) fn check_size(sites: usize) -> Result<usize, Error> {
+        check::memory(
+            format_args!("a table of travel between {sites} sites"),
+            &[8, sites, sites],
+            "use fewer, or `StraightLines`",
+        )?;
+        Ok(check::count("the number of sites", sites, 1..=usize::MAX)?)
+    }
 
     /// A table with a row for each start, and `None` where there is no route. It must be square,
     /// with 0 from each site to itself.
     pub fn new(rows: &[impl AsRef<[Option<f64>]>]) -> Result<Self, Error> {
-        let sites = check::count("the number of rows", rows.len(), 1..=Self::MOST_SITES)?;
+        let sites = Self::check_size(rows.len())?;
         rows.iter().try_for_each(|row| check::length("a row", row.as_ref().len(), sites))?;
         let costs: Vec<f64> = rows.iter().flat_map(AsRef::as_ref).map(|cost| cost.unwrap_or(f64::INFINITY)).collect();
         Requirement::new("a cost that is not negative", |cost| cost >= 0.0).rows("rows", &costs, sites)?;

@@ -1,10 +1,8 @@
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::linalg::{Cholesky, column_mut};
-use wherenext_traits::check::{self, Requirement};
+use wherenext_traits::check;
 
-use crate::{Error, MarginalGp};
-
-const ENTRY: Requirement = Requirement::new("a number within ±10^100", |x| x.abs() <= 1e100);
+use crate::Error;
 
 /// The Cholesky factor L of a positive definite matrix L Lᵀ, kept up to date as the matrix changes.
 ///
@@ -35,10 +33,11 @@ impl Default for CholeskyFactor {
 
 /// The lower triangle of `rows` as a matrix, with zeros above.
 fn lower_triangle(rows: &[impl AsRef<[f64]>]) -> Result<faer::Mat<f64>, Error> {
-    let size = check::count("the number of rows", rows.len(), 0..=MarginalGp::MOST_SITES)?;
+    let size = rows.len();
+    check::memory(format_args!("a factor of {size} rows"), &[16, size, size], "use fewer")?;
     for (at, row) in rows.iter().map(AsRef::as_ref).enumerate() {
         check::length("a row", row.len(), if row.len() == at + 1 { at + 1 } else { size })?;
-        ENTRY.all("a row", &row[..=at])?;
+        check::BOUNDED.all("a row", &row[..=at])?;
     }
     Ok(faer::Mat::from_fn(size, size, |i, j| if i >= j { rows[i].as_ref()[j] } else { 0.0 }))
 }
@@ -80,7 +79,7 @@ impl CholeskyFactor {
 
     fn checked<'a>(&self, argument: &'static str, vector: &'a [f64]) -> Result<&'a [f64], Error> {
         check::length(argument, vector.len(), self.size())?;
-        Ok(ENTRY.all(argument, vector).map(|()| vector)?)
+        Ok(check::BOUNDED.all(argument, vector).map(|()| vector)?)
     }
 
     /// The matrix's inverse times `vector`.
@@ -93,7 +92,7 @@ impl CholeskyFactor {
     /// Adds a last row and column: `off_diagonal` against the present rows, and then `diagonal`.
     pub fn append(&mut self, off_diagonal: &[f64], diagonal: f64) -> Result<(), Error> {
         let off_diagonal = self.checked("off_diagonal", off_diagonal)?;
-        Ok(self.0.append(off_diagonal, ENTRY.one("diagonal", diagonal)?)?)
+        Ok(self.0.append(off_diagonal, check::BOUNDED.one("diagonal", diagonal)?)?)
     }
 
     /// Takes out a row and its column.
@@ -118,6 +117,6 @@ impl CholeskyFactor {
     /// Adds `amount`, which may be negative, to one diagonal entry of the matrix.
     pub fn add_to_diagonal(&mut self, index: usize, amount: f64) -> Result<(), Error> {
         check::indices("index", &[index], self.size())?;
-        Ok(self.0.add_to_diagonal(index, ENTRY.one("amount", amount)?)?)
+        Ok(self.0.add_to_diagonal(index, check::BOUNDED.one("amount", amount)?)?)
     }
 }

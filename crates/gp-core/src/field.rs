@@ -43,8 +43,8 @@ enum Loadings {
 impl MarginalGp {
     /// The field at `places` for every row of `draws`. Thin the draws first: 200 are usually enough.
     ///
-    /// Fails, naming the row, if a draw is out of range, and refuses a field of more than 2³³
-    /// loadings (32 GiB).
+    /// Fails, naming the row, if a draw is out of range, and refuses a field past the
+    /// [memory limit](check::memory), at 4 bytes for each draw, site and place.
     pub fn condition(&self, draws: &Draws, places: &Places) -> Result<GpField, Error> {
         self.condition_on(&self.parameters(draws)?, places)
     }
@@ -64,8 +64,10 @@ impl MarginalGp {
         member: impl Fn(usize, MatRef<'_, f64>) -> Result<Member, Error> + Sync,
     ) -> Result<GpField, Error> {
         let design = places.design(&self.trend, self.sites.dimension())?;
-        let most = ((1_u64 << 33) / (self.values.len() * places.points.len()) as u64).try_into().unwrap_or(usize::MAX);
-        check::count("the number of draws, for this many sites and places,", count, 1..=most)?;
+        let (count, sites, size) =
+            (check::count("the number of draws", count, 1..=usize::MAX)?, self.values.len(), places.points.len());
+        let request = format_args!("a field of {count} draws, {sites} sites and {size} places");
+        check::memory(request, &[4, count, sites + 4, size], "thin the draws, or `predict` without covariances")?;
         let members: Vec<Result<Member, Error>> =
             (0..count).into_par_iter().map(|draw| member(draw, design.as_ref())).collect();
         Ok(GpField {
@@ -86,9 +88,9 @@ impl Conditional<'_> {
     /// Draws `count` whole fields, each with a value at every place, in time cubic in the places.
     /// Where rounding demands it, independent noise is added, of at most 1% of a place's sd.
     pub fn draw(&self, places: &Places, count: usize, rng: &mut dyn Rng) -> Result<Vec<Vec<f64>>, Error> {
-        let size =
-            check::count("the number of places, for a joint draw,", places.points.len(), 1..=MarginalGp::MOST_SITES)?;
-        check::count("the number of draws, for this many places,", count, 0..=(1 << 28) / size.max(8))?;
+        let size = places.points.len();
+        crate::points::check_joint_draw(size, 2)?;
+        crate::points::check_draws(count, size)?;
         let mut field = self.field(places)?;
         if let Loadings::Single(_) = field.members[0].loadings {
             let design = places.design(&self.gp.trend, self.gp.sites.dimension())?;
@@ -120,7 +122,7 @@ impl Loadings {
 impl Member {
     fn new(conditional: &Conditional<'_>, points: &Points, design: MatRef<'_, f64>) -> Result<Self, Error> {
         let (amplitude, shape) = (conditional.parameters.amplitude, conditional.parameters.shape.clone());
-        let unit = if amplitude > 0.0 { amplitude } else { 1.0 };
+        let unit = if amplitude > 1e-100 { amplitude } else { 1.0 };
         let (mut single, mut sizes) = (Vec::with_capacity(points.len() * conditional.loading_count()), Vec::new());
         let prediction = conditional.explain(points, design, |loadings| {
             single.extend(loadings.iter().map(|loading| (loading * (1.0 / unit)) as f32));

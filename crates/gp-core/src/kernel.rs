@@ -7,8 +7,8 @@ use wherenext_numerics::slice::map;
 use wherenext_numerics::{map_over, vectorized};
 use wherenext_traits::{Rng, check};
 
+use crate::Error;
 use crate::points::Points;
-use crate::{Error, MarginalGp};
 
 /// How the field's correlation falls with distance. Below, r is distance over lengthscale; the
 /// scaling is that of Rasmussen and Williams (2006), PyMC and scikit-learn.
@@ -49,7 +49,8 @@ impl Kernel {
         lengthscale: f64,
         rng: &mut dyn Rng,
     ) -> Result<Vec<f64>, Error> {
-        check::count("points", points.len(), 1..=MarginalGp::MOST_SITES)?;
+        check::not_empty("points", points)?;
+        crate::points::check_joint_draw(points.len(), 1)?;
         let points = Points::new(points);
         points.check("points")?;
         check::NON_NEGATIVE.one("amplitude", amplitude)?;

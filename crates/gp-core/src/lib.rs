@@ -36,6 +36,8 @@
 //! dimensions. Project longitudes and latitudes first. Amplitudes and nuggets are standard
 //! deviations, in the units of the values.
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod conditional;
 mod covariance;
 mod error;

@@ -38,12 +38,10 @@ pub enum Coefficients {
 }
 
 impl MarginalGp {
-    /// The most sites accepted. One matrix of that size takes 7 GB.
-    pub const MOST_SITES: usize = 30_000;
-
     /// Readings `values` at `sites`, with one nugget for all and no trend, so that their mean is 0.
     ///
-    /// Fails if the lengths differ, or a number is not finite.
+    /// Fails if the lengths differ, or a number is not finite. A fit takes time cubic in the sites, and 24
+    /// bytes for each pair of them, so the default [memory limit](check::memory) allows 25,000.
     pub fn new<const D: usize>(
         kernel: impl Into<Covariance>,
         sites: &[[f64; D]],
@@ -51,11 +49,12 @@ impl MarginalGp {
     ) -> Result<Self, Error> {
         let covariance = kernel.into();
         covariance.check(D)?;
-        let count = check::count("the number of sites", sites.len(), 1..=Self::MOST_SITES)?;
+        let count = check::count("the number of sites", sites.len(), 1..=usize::MAX)?;
+        check::memory(format_args!("an exact Gaussian process on {count} sites"), &[24, count, count], "use `Hsgp`")?;
         let sites = Points::new(sites);
         sites.check("sites")?;
         check::length("values", values.len(), count)?;
-        check::Requirement::new("finite and within ±10^100", |x| x.abs() <= 1e100).all("values", values)?;
+        check::BOUNDED.all("values", values)?;
         Ok(Self {
             covariance,
             sites,

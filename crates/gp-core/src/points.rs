@@ -34,7 +34,7 @@ impl Points {
 
     pub fn check(&self, argument: &'static str) -> Result<(), InvalidInput> {
         check::not_empty(argument, &self.axes[0])?;
-        self.axes.iter().try_for_each(|axis| check::FINITE.all(argument, axis))
+        self.axes.iter().try_for_each(|axis| check::BOUNDED.all(argument, axis))
     }
 
     pub fn len(&self) -> usize {
@@ -64,4 +64,15 @@ impl Points {
             },
         );
     }
+}
+
+/// Requires room to keep this many `matrices` of every pair of `places`, and to factor one more.
+pub(crate) fn check_joint_draw(places: usize, matrices: usize) -> Result<(), InvalidInput> {
+    let request = format_args!("the covariance matrix of {places} places");
+    check::memory(request, &[8, matrices + 1, places, places], "use fewer places, or `Hsgp`")
+}
+
+/// Requires room for `count` draws with this many `values` each.
+pub(crate) fn check_draws(count: usize, values: usize) -> Result<(), InvalidInput> {
+    check::memory(format_args!("making {count} draws"), &[8, count, values + 3], "make fewer at a time")
 }

@@ -25,7 +25,7 @@ pub(crate) fn to_columns(columns: &[impl AsRef<[f64]>]) -> Vec<Vec<f64>> {
 pub(crate) fn check_columns(columns: &[Vec<f64>], count: usize, rows: usize) -> Result<(), InvalidInput> {
     check::length("the list of covariates", columns.len(), count)?;
     columns.iter().try_for_each(|column| {
-        check::length("a covariate", column.len(), rows).and(check::FINITE.all("a covariate", column))
+        check::length("a covariate", column.len(), rows).and(check::MODERATE.all("a covariate", column))
     })
 }
 
@@ -90,8 +90,8 @@ impl Term {
             let width = check::count("the number of labels", self.variable.width(), 1..=usize::MAX)?;
             check::length("the prior means", self.means.len(), width)?;
             check::length("the prior sds", self.sds.len(), width)?;
-            check::FINITE.all("the prior means", &self.means)?;
-            check::POSITIVE.all("the prior sds", &self.sds)?;
+            check::MODERATE.all("the prior means", &self.means)?;
+            check::SCALE.all("the prior sds", &self.sds)?;
             self.columns.iter().try_for_each(|columns| check_columns(columns, width, sites))
         };
         verdict().map_err(|problem| Error::term(self.variable.name(), problem))

@@ -32,6 +32,8 @@
 //! Work runs on the current rayon pool. Chain `i` depends on the seed and `i` alone, so the result
 //! has the same bits on any number of threads.
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod calibration;
 mod chain;
 mod density;

@@ -73,6 +73,7 @@ impl Loo {
     /// How much better this model predicts than `other`, paired by observation.
     pub fn minus(&self, other: &Self) -> Result<Estimate, Error> {
         check::length("the other model's observations", other.pointwise.len(), self.pointwise.len())?;
+        [self, other].iter().try_for_each(|loo| check::FINITE.all("pointwise", &loo.pointwise))?;
         let gaps: Vec<f64> = self.pointwise.iter().zip(&other.pointwise).map(|(a, b)| a - b).collect();
         let (gap, count) = (total(&gaps), gaps.len().max(2) as f64);
         // ArviZ divides this variance by n, though that of a single model by n − 1.
@@ -114,6 +115,9 @@ pub fn compare(models: &[(&str, &Loo)]) -> Result<Vec<Comparison>, Error> {
     let mut models = models.to_vec();
     models.sort_by(|a, b| b.1.elpd.value.total_cmp(&a.1.elpd.value));
     let standing = |&(name, loo): &(&str, &Loo)| {
+        check::FINITE.one("elpd", loo.elpd.value)?;
+        check::Requirement::new("0 or more", |error| error >= 0.0)
+            .one("its standard error", loo.elpd.standard_error)?;
         Ok(Comparison {
             name: name.into(),
             elpd: loo.elpd,

@@ -43,7 +43,11 @@ fn tabulate<G: Generative>(
     fill: impl Fn(&mut G, usize, &mut [f64]) -> Result<(), Error> + Sync,
 ) -> Result<Draws, Error> {
     let width = check::count("the model's simulated values", Variable::total_width(&variables), 1..=usize::MAX)?;
-    check::count("draws", rows, 0..=(1 << 31) / chains / width)?;
+    check::memory(
+        format_args!("simulating {chains} × {rows} draws of {width} values"),
+        &[8, chains, rows, width],
+        "use fewer draws",
+    )?;
     let chain = |chain: usize| {
         let mut table = vec![0.0; rows * width];
         let each_row = table

@@ -35,8 +35,6 @@ impl Default for Plan {
     }
 }
 
-/// The most numbers that a run may store: 16 GiB of them.
-const MOST_STORED: usize = 1 << 31;
 pub(crate) const MOST_ITERATIONS: usize = 1 << 30;
 
 impl Plan {
@@ -44,7 +42,13 @@ impl Plan {
         check::count("chains", self.chains, 1..=10_000)?;
         check::count("first_chain", self.first_chain, 0..=MOST_ITERATIONS)?;
         check::count("thin", self.thin, 1..=1_000_000)?;
-        check::count("draws", self.draws, 1..=MOST_STORED / self.chains / width.max(1)).map(drop)
+        let (chains, draws) = (self.chains, check::count("draws", self.draws, 1..=usize::MAX)?);
+        let request = format_args!("keeping {chains} chains of {draws} draws of {width} values");
+        check::memory(
+            request,
+            &[8, chains, draws, width.saturating_add(8)],
+            "`keep` fewer variables or `thin` the draws",
+        )
     }
 
     pub(crate) fn chain_numbers(&self) -> std::ops::Range<usize> {

@@ -56,9 +56,6 @@ impl std::fmt::Debug for Model {
 }
 
 impl Model {
-    /// The most entries that one expression may have: 2³⁰, or 8 GiB.
-    pub const MOST_ENTRIES: usize = 1 << 30;
-
     /// An empty model.
     pub fn new() -> Self {
         Self::default()
@@ -143,9 +140,9 @@ impl Model {
         let variable = elements.into().variable(name);
         let shape = Shape::Vector(variable.width());
         // The density is never used, but forming it checks the arguments' shapes and values.
-        let placeholder = match shape.size() {
-            0..=Self::MOST_ENTRIES => self.constant(&vec![0.0; shape.size()]),
-            _ => self.invalid(format!("{shape} is too large")),
+        let placeholder = match shape.check_memory() {
+            Ok(()) => self.constant(&vec![0.0; shape.size()]),
+            Err(error) => self.invalid(error),
         };
         self.declare(&variable, self.log_density_of(placeholder, &distribution));
         let prediction = self.draw_of(name, shape, &distribution);

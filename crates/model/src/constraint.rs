@@ -28,11 +28,10 @@ impl<'m> Constraint<'m> {
 
     /// The shape of the free coordinates behind a parameter of this `shape`.
     pub(crate) fn free_shape(self, shape: Shape) -> Result<Shape, String> {
+        shape.check_memory().map_err(|error| error.to_string())?;
         match (self, shape) {
             (Self::Counts, _) => Err("a parameter cannot be a whole number: sum it out with a mixture".into()),
-            _ if shape.size() == 0 || shape.size() > Model::MOST_ENTRIES => {
-                Err(format!("a parameter cannot be {shape}"))
-            }
+            _ if shape.size() == 0 => Err(format!("a parameter cannot be {shape}")),
             (Self::Interval(..), _) | (Self::Ordered(_), Shape::Vector(_)) => Ok(shape),
             (Self::Simplex | Self::ZeroSum, Shape::Vector(len)) => Ok(Shape::Vector(len - 1)),
             _ => Err(format!("this prior is for a vector, not for {shape}")),

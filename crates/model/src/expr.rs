@@ -151,8 +151,7 @@ impl Model {
         if let Some(&broken) = inputs.iter().find(|input| input.problem().is_some()) {
             return self.invalid(broken.problem().unwrap_or_default());
         }
-        match shape {
-            Ok(shape) if shape.size() > Self::MOST_ENTRIES => self.invalid(format!("{shape} is too large")),
+        match shape.and_then(|shape| shape.check_memory().map(|()| shape).map_err(|error| error.to_string())) {
             Ok(shape) => self.push(Node::new(shape, source, inputs.iter().map(|input| input.id).collect())),
             Err(problem) => self.invalid(problem),
         }

@@ -39,6 +39,8 @@
 //! once, while the model is written. A gradient is one pass forwards and one backwards over the
 //! rest, in SIMD loops and without allocating.
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod argument;
 mod builder;
 mod compiled;

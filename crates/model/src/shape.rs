@@ -1,4 +1,4 @@
-use wherenext_traits::Variable;
+use wherenext_traits::{InvalidInput, Variable, check};
 
 /// The shape of an expression. A scalar combines with any shape; other shapes must be equal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,6 +12,12 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Requires room for an expression of this shape, with its gradient and working copies.
+    pub(crate) fn check_memory(self) -> Result<(), InvalidInput> {
+        check::memory(format_args!("{self}"), &[32, self.size()], "use a smaller model")?;
+        check::count("the number of entries", self.size(), 0..=u32::MAX as usize).map(drop)
+    }
+
     /// The number of entries.
     pub fn size(self) -> usize {
         match self {

@@ -23,6 +23,8 @@
 //! The special functions follow IEEE conventions: NaN in, or an argument outside the domain, gives
 //! NaN out. The crates above this one check their input before it gets here.
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 pub mod bivariate;
 mod coefficients;
 pub mod elementary;

@@ -38,6 +38,8 @@
 //! - Colours are safe for colour-blind readers: viridis, ColorBrewer's blues and oranges, and Okabe and Ito's.
 //! - A figure is 440 units wide and scales to its container. Hovering over an area shows its name and value.
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod axis;
 mod basemap;
 mod canvas;

@@ -21,16 +21,18 @@ pub(crate) struct Regression {
     pub fitted: Vec<f64>,
 }
 
+/// Requires room for a regression's design, and for the products of its columns.
+pub(crate) fn check_memory(rows: usize, coefficients: usize) -> Result<(), wherenext_traits::InvalidInput> {
+    let request = format_args!("a regression of {rows} rows on {coefficients} coefficients");
+    wherenext_traits::check::memory(request, &[32, rows + coefficients, coefficients], "use fewer covariates or levels")
+}
+
 impl Basis {
     /// An intercept and then `covariates`, by Gram-Schmidt done twice. Rows that are not `fitted`
     /// are transformed along with the others, but have no say.
     pub fn new(covariates: &[(String, Vec<f64>)], fitted: &[bool]) -> Result<Self, Error> {
         let (rows, size) = (fitted.len(), covariates.len() + 1);
-        wherenext_traits::check::count(
-            "the number of coefficients, for this many rows,",
-            size,
-            1..=((1 << 29) / rows).min(5000),
-        )?;
+        check_memory(rows, size)?;
         let (mut columns, mut to_coefficients) = (Mat::full(rows, size, 1.0), Mat::identity(size, size));
         let masked = |values: &[f64]| {
             values.iter().zip(fitted).map(|(&value, &fitted)| if fitted { value } else { 0.0 }).collect::<Vec<_>>()
@@ -50,7 +52,7 @@ impl Basis {
                 add_product(column_mut(&mut recipe), -1.0, to_coefficients.subcols(0, j), shares.as_ref());
             }
             let after = dot(&masked(&values), &values).sqrt();
-            if after <= 1e-11 * before {
+            if after <= 1e-11 * before || largest < 1e-100 {
                 return Err(Error::Collinear(names[j].clone()));
             }
             for (matrix, new) in [(&mut columns, &values), (&mut to_coefficients, &recipe)] {

@@ -41,5 +41,6 @@ pub fn benchmark(estimates: &[f64], weights: &[f64], total: f64, rule: &Benchmar
     };
     let gap = check::FINITE.one("total", total)? - dot(estimates, weights);
     let factor = gap / check::POSITIVE.one("the weight of the areas that can move", dot(&shares, weights))?;
-    Ok(estimates.iter().zip(shares).map(|(estimate, share)| estimate + factor * share).collect())
+    let adjusted: Vec<f64> = estimates.iter().zip(shares).map(|(estimate, share)| estimate + factor * share).collect();
+    Ok(check::FINITE.all("the adjusted estimates", &adjusted).map(|()| adjusted)?)
 }

@@ -28,6 +28,8 @@
 //! | separate areas from the instruments that read them | [`MedianPolish`] |
 //! | fit a mean or a regression that outliers do not move | [`StudentEm`] |
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod agreement;
 mod basis;
 #[cfg(feature = "model")]

@@ -40,7 +40,7 @@ impl MedianPolish {
     /// to 10,000). Areas and sources are numbered from 0, and each number must have a reading.
     pub fn of(values: &[f64], areas: &[usize], sources: &[usize], sweeps: usize) -> Result<Self, Error> {
         check::not_empty("values", values)?;
-        check::Requirement::new("a number within ±10^100", |x| x.abs() <= 1e100).all("values", values)?;
+        check::BOUNDED.all("values", values)?;
         let (by_area, by_source) = (members("areas", areas, values.len())?, members("sources", sources, values.len())?);
         let medians = |groups: &[Vec<usize>], others: &[usize], effects: &[f64]| -> Vec<f64> {
             let of =

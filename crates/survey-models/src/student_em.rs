@@ -114,8 +114,8 @@ impl StudentEm {
             &self.values,
             check::count("the number of values", self.values.len(), self.covariates.len() + 2..=usize::MAX)?,
         );
-        check::Requirement::new("a number within ±10^100", |x| x.abs() <= 1e100).all("values", values)?;
-        let freedom = check::POSITIVE.one("freedom", self.freedom.unwrap_or(4.0))?;
+        check::BOUNDED.all("values", values)?;
+        let freedom = check::SCALE.one("freedom", self.freedom.unwrap_or(4.0))?;
         let basis = Basis::new(&self.covariates, &vec![true; count])?;
         let mut fit = StudentFit {
             coefficients: Vec::new(),
@@ -193,7 +193,7 @@ impl TryFrom<Unchecked> for StudentNoise {
 impl StudentNoise {
     /// Noise with these positive degrees of freedom and scale.
     pub fn new(freedom: f64, scale: f64) -> Result<Self, Error> {
-        let (freedom, scale) = (check::POSITIVE.one("freedom", freedom)?, check::POSITIVE.one("scale", scale)?);
+        let (freedom, scale) = (check::SCALE.one("freedom", freedom)?, check::POSITIVE.one("scale", scale)?);
         Ok(Self { freedom, scale, log_peak: student::log_peak(freedom) - scale.ln() })
     }
 }

@@ -30,11 +30,9 @@ impl TryFrom<Vec<Option<Reading>>> for Survey {
         let column = |part: fn(&Reading) -> f64| {
             readings.iter().map(|reading| reading.as_ref().map_or(1.0, part)).collect::<Vec<_>>()
         };
-        check::Requirement::new("a number within ±10^100", |x| x.abs() <= 1e100)
-            .all("estimates", &column(|reading| reading.estimate))?;
-        check::Requirement::new("between 0 and 10^100", |x| (0.0..=1e100).contains(&x))
-            .all("standard_errors", &column(|reading| reading.standard_error))?;
-        check::POSITIVE.all("sizes", &column(|reading| reading.size.unwrap_or(1.0)))?;
+        check::BOUNDED.all("estimates", &column(|reading| reading.estimate))?;
+        check::AMOUNT.all("standard_errors", &column(|reading| reading.standard_error))?;
+        check::SCALE.all("sizes", &column(|reading| reading.size.unwrap_or(1.0)))?;
         Ok(Self { readings })
     }
 }

@@ -1,5 +1,7 @@
 //! Checks on arguments, and the error that every crate reports them with.
 
+pub use crate::memory::memory;
+
 /// An argument that cannot be used, with its name, position and value.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -32,6 +34,22 @@ pub enum InvalidInput {
         /// The argument's name.
         argument: &'static str,
     },
+    /// A request needs more [`memory`] than the limit.
+    #[error("{request} needs {} GB, but the limit is {limit} GB: {alternative}, or raise WHERENEXT_MEMORY_GB", rounded(*.gigabytes))]
+    TooLarge {
+        /// What was asked for.
+        request: String,
+        /// The memory that it needs.
+        gigabytes: f64,
+        /// The limit, in gigabytes.
+        limit: f64,
+        /// What to do instead.
+        alternative: &'static str,
+    },
+}
+
+fn rounded(size: f64) -> String {
+    format!("{size:.*}", (2.0 - size.log10().floor()).max(0.0) as usize)
 }
 
 fn subscript(index: Option<usize>) -> String {
@@ -60,6 +78,15 @@ pub const POSITIVE: Requirement = Requirement::new("positive and finite", |x| x 
 pub const NON_NEGATIVE: Requirement = Requirement::new("finite and not negative", |x| x >= 0.0 && x.is_finite());
 /// A number strictly between zero and one.
 pub const FRACTION: Requirement = Requirement::new("strictly between 0 and 1", |x| x > 0.0 && x < 1.0);
+
+/// A number whose square can be summed without overflow.
+pub const BOUNDED: Requirement = Requirement::new("a number within ±10^100", |x| x.abs() <= 1e100);
+/// A [`BOUNDED`] number that is not negative.
+pub const AMOUNT: Requirement = Requirement::new("between 0 and 10^100", |x| (0.0..=1e100).contains(&x));
+/// A number that can be multiplied by another like it, and the product squared.
+pub const MODERATE: Requirement = Requirement::new("a number within ±10^50", |x| x.abs() <= 1e50);
+/// A positive number that is [`MODERATE`], as its reciprocal is.
+pub const SCALE: Requirement = Requirement::new("between 10^-50 and 10^50", |x| (1e-50..=1e50).contains(&x));
 
 impl Requirement {
     /// A requirement whose `description` completes the words "must be".

@@ -21,6 +21,8 @@
 //! # Ok::<(), wherenext_traits::DrawsError>(())
 //! ```
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod belief;
 pub mod check;
 mod density;
@@ -28,6 +30,7 @@ mod draws;
 mod estimate;
 mod field;
 mod generative;
+mod memory;
 mod noise;
 mod progress;
 mod travel;

@@ -14,14 +14,18 @@ pub struct GaussianField {
 }
 
 impl GaussianField {
-    /// The most places accepted. The matrix then takes 3.2 GB.
-    pub const MOST_PLACES: usize = 20_000;
+    /// Requires some places, and room for the matrix and its factor.
+    fn check_size(places: usize) -> Result<usize, Error> {
+        let request = format_args!("a covariance matrix of {places} places");
+        check::memory(request, &[24, places, places], "implement `FieldEnsemble`, which gives covariances on demand")?;
+        Ok(check::count("the number of places", places, 1..=usize::MAX)?)
+    }
 
     /// `covariance(a, b)` is asked for each pair of places with a ≥ b.
     ///
     /// Fails on a number that is not finite, or a matrix that is not positive semi-definite.
     pub fn new(means: &[f64], covariance: impl Fn(usize, usize) -> f64) -> Result<Self, Error> {
-        let count = check::count("the number of places", means.len(), 1..=Self::MOST_PLACES)?;
+        let count = Self::check_size(means.len())?;
         check::FINITE.all("means", means)?;
         let lower = Mat::from_fn(count, count, |a, b| if a >= b { covariance(a, b) } else { 0.0 });
         (0..count).try_for_each(|b| check::FINITE.all("a column of the covariance", lower.col_as_slice(b)))?;
@@ -32,7 +36,7 @@ impl GaussianField {
     /// The one Gaussian with the means and covariances of any field, within and between its members.
     pub fn pooled(field: &dyn FieldEnsemble) -> Result<Self, Error> {
         let marginals = Marginals::of(field)?;
-        let count = check::count("the number of places", marginals.places(), 1..=Self::MOST_PLACES)?;
+        let count = Self::check_size(marginals.places())?;
         let (places, mut covariance): (Vec<usize>, _) = ((0..count).collect(), Mat::zeros(count, count));
         for rows in places.chunks(256) {
             let (columns, mut block) = (&places[rows[0]..], vec![0.0; rows.len() * (count - rows[0])]);

@@ -43,6 +43,8 @@
 //! The field is anything that implements [`FieldEnsemble`]. Work runs on the current rayon pool, and
 //! gives the same bits on any number of threads.
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod actions;
 mod band;
 mod brute_force;

@@ -29,10 +29,10 @@ impl Noise {
 
     pub(crate) fn of_members(&self, members: usize) -> Result<Vec<f64>, InvalidInput> {
         match self {
-            Self::Variance(variance) => Ok(vec![check::NON_NEGATIVE.one("noise", *variance)?; members]),
+            Self::Variance(variance) => Ok(vec![check::AMOUNT.one("noise", *variance)?; members]),
             Self::PerMember(variances) => {
                 check::length("noise", variances.len(), members)?;
-                check::NON_NEGATIVE.all("noise", variances).map(|()| variances.clone())
+                check::AMOUNT.all("noise", variances).map(|()| variances.clone())
             }
         }
     }

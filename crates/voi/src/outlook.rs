@@ -19,7 +19,13 @@ pub(crate) struct Marginals {
 impl Marginals {
     /// The members' weights alone, summing to 1.
     pub fn weights_of(field: &dyn FieldEnsemble) -> Result<Vec<f64>, Error> {
-        let members = check::count("the field's members", field.members(), 1..=1 << 30)?;
+        let members = check::count("the field's members", field.members(), 1..=usize::MAX)?;
+        let places = check::count("the field's places", field.places(), 1..=usize::MAX)?;
+        check::memory(
+            format_args!("a field of {members} members at {places} places"),
+            &[32, members, places],
+            "thin the draws",
+        )?;
         let weights = field.weights().map_or(vec![1.0; members], <[f64]>::to_vec);
         check::length("the field's weights", weights.len(), members)?;
         check::NON_NEGATIVE.all("the field's weights", &weights)?;
@@ -29,7 +35,7 @@ impl Marginals {
 
     pub fn of(field: &dyn FieldEnsemble) -> Result<Self, Error> {
         let (weights, members) = (Self::weights_of(field)?, field.members());
-        let places = check::count("the field's places", field.places(), 1..=(1 << 30) / members)?;
+        let places = field.places();
         let (mut means, mut variances) = (vec![vec![f64::NAN; places]; members], vec![vec![f64::NAN; places]; members]);
         let (mut pooled_means, mut pooled_variances) = (vec![0.0; places], vec![0.0; places]);
         for (member, (means, variances)) in means.iter_mut().zip(&mut variances).enumerate() {

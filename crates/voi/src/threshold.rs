@@ -132,12 +132,14 @@ impl Threshold {
     pub(crate) fn check(&self, places: usize) -> Result<(), InvalidInput> {
         check::FINITE.one("line", self.line)?;
         if let Loss::Costs { miss, false_alarm } = self.loss {
-            let ratio = check::POSITIVE.one("miss", miss)? / check::POSITIVE.one("false_alarm", false_alarm)?;
+            let ratio = check::SCALE.one("miss", miss)? / check::SCALE.one("false_alarm", false_alarm)?;
             check::Requirement::new("between 10^-4 and 10^4", |ratio| (1e-4..=1e4).contains(&ratio))
                 .one("miss / false_alarm", ratio)?;
         }
         self.weights.iter().try_for_each(|weights| {
-            check::length("weights", weights.len(), places).and(check::NON_NEGATIVE.all("weights", weights))
+            check::length("weights", weights.len(), places)
+                .and(check::NON_NEGATIVE.all("weights", weights))
+                .and(check::MODERATE.all("weights", weights))
         })
     }
 

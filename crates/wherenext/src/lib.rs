@@ -13,6 +13,15 @@
 //! | `plot` | maps and charts of uncertainty |
 //! | [`traits`], [`numerics`] | what those share |
 //!
+//! The [`guide`] has a page for each task.
+//!
+//! The speed needs an optimised build. Use `--release`, or add this to your `Cargo.toml`:
+//!
+//! ```toml
+//! [profile.dev]
+//! opt-level = 3
+//! ```
+//!
 //! # From readings to a plan
 //!
 //! Simulated soil readings at 40 points of a field, a limit of 10, and money for three more samples:
@@ -48,6 +57,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 #[cfg(feature = "geo")]
 pub use wherenext_geo as geo;
 #[cfg(feature = "gp-core")]
@@ -65,11 +76,25 @@ pub use wherenext_traits as traits;
 #[cfg(feature = "voi")]
 pub use wherenext_voi as voi;
 
-/// Runs the code in the README and the guides as tests.
-#[cfg(doctest)]
-mod guides {
-    #[doc = include_str!("../../../README.md")]
-    struct Readme;
-    #[doc = include_str!("../../../docs/models.md")]
-    struct Models;
+/// A short guide to each task.
+#[cfg(doc)]
+pub mod guide {
+    #[doc = include_str!("../guides/place-sensors.md")]
+    pub mod place_sensors {}
+
+    #[doc = include_str!("../guides/run-a-survey.md")]
+    pub mod run_a_survey {}
+
+    #[doc = include_str!("../guides/estimate-small-areas.md")]
+    pub mod estimate_small_areas {}
+
+    #[doc = include_str!("../guides/write-a-model.md")]
+    pub mod write_a_model {}
+
+    #[doc = include_str!("../guides/bring-your-own-field.md")]
+    pub mod bring_your_own_field {}
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

@@ -11,7 +11,7 @@ use std::f64::consts::PI;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wherenext_traits::check::{FINITE, POSITIVE, Requirement, count, length};
+use wherenext_traits::check::{FINITE, POSITIVE, Requirement, SCALE, count, length, memory};
 
 pub use self::posterior::HsgpPosterior;
 pub use self::regression::{HsgpRegression, Scales};
@@ -92,9 +92,6 @@ fn extent<const D: usize>(points: &[[f64; D]]) -> Result<([f64; D], [f64; D]), E
 }
 
 impl<const D: usize> Hsgp<D> {
-    /// The most basis functions accepted, over all axes. A regression on that many takes 6 GB.
-    pub const MOST_FUNCTIONS: usize = 16_384;
-
     /// `basis` waves along each axis, on a box `boundary` times as wide as the range of `points` and
     /// about its middle. `boundary` must be above 1, and the points must differ along every axis.
     pub fn new(kernel: Kernel, points: &[[f64; D]], basis: [usize; D], boundary: f64) -> Result<Self, Error> {
@@ -129,10 +126,11 @@ impl<const D: usize> Hsgp<D> {
     fn checked(self) -> Result<Self, Error> {
         const { assert!(D >= 1 && D <= 3, "the approximation is for one to three dimensions") };
         let functions = self.basis.iter().fold(1_usize, |total, &waves| total.saturating_mul(waves));
-        count("the number of basis functions", functions, 1..=Self::MOST_FUNCTIONS)?;
+        count("the number of basis functions", functions, 1..=usize::MAX)?;
+        let request = format_args!("a regression on {functions} basis functions");
+        memory(request, &[24, functions, functions], "use fewer, or a longer shortest lengthscale")?;
         FINITE.all("the box's centre", &self.centre)?;
-        Requirement::new("between 10^-50 and 10^50", |x| (1e-50..=1e50).contains(&x))
-            .all("the box's half-widths", &self.walls)?;
+        SCALE.all("the box's half-widths", &self.walls)?;
         let shares: [f64; D] = std::array::from_fn(|axis| self.reach[axis] / self.walls[axis]);
         Requirement::new("at least 0 and below 1", |x| (0.0..1.0).contains(&x))
             .all("the points' share of the box", &shares)?;

@@ -6,7 +6,7 @@ use wherenext_numerics::normal::LN_SQRT_TAU;
 use wherenext_numerics::slice::dot;
 use wherenext_numerics::stream::{fill_standard_normal, standard_normal};
 use wherenext_traits::Rng;
-use wherenext_traits::check::{self, Requirement};
+use wherenext_traits::check::Requirement;
 
 use super::regression::Sums;
 use super::waves::{Wave, cosines_of};
@@ -132,7 +132,7 @@ impl<const D: usize> HsgpPosterior<D> {
 
     /// Draws `count` whole surfaces, each with a value at every one of `points`.
     pub fn draw(&self, points: &[[f64; D]], count: usize, rng: &mut dyn Rng) -> Result<Vec<Vec<f64>>, Error> {
-        check::count("the number of draws, for this many points,", count, 0..=(1 << 28) / points.len().max(8))?;
+        crate::points::check_draws(count, points.len())?;
         let (positions, mut white) = (self.sums.hsgp.positions(points)?, self.white_means.clone());
         let draw = |_| {
             fill_standard_normal(rng, &mut white);

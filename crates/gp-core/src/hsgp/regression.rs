@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::optimize::Lbfgs;
 use wherenext_numerics::slice::{add_scaled, dot, sum};
-use wherenext_traits::check::{self, Requirement};
+use wherenext_traits::check;
 
 use super::waves::{Wave, Waves, cosines_of};
 use super::{BATCH, Hsgp, HsgpPosterior};
@@ -62,8 +62,8 @@ impl<const D: usize> Hsgp<D> {
         let readings = check::count("the number of points", points.len(), 2..=usize::MAX)?;
         check::length("values", values.len(), readings)?;
         check::length("weights", weights.len(), readings)?;
-        Requirement::new("a number within ±10^50", |x| x.abs() <= 1e50).all("values", values)?;
-        Requirement::new("between 10^-50 and 10^50", |x| (1e-50..=1e50).contains(&x)).all("weights", weights)?;
+        check::MODERATE.all("values", values)?;
+        check::SCALE.all("weights", weights)?;
         let (positions, total_weight) = (self.positions(points)?, sum(weights));
         let mean = dot(weights, values) / total_weight;
         let pulls: Vec<f64> = values.iter().zip(weights).map(|(value, weight)| weight * (value - mean)).collect();

@@ -172,6 +172,10 @@ impl<'m> Distribution<'m> for Guided<'m> {
     fn log_density(&self, white: Expr<'m>) -> Expr<'m> {
         let (guide, model, count) = (&*self.guide, white.model(), self.log_sds.shape().size());
         let [change, log_stretch] = guide.changes(self.log_sds);
+        if count != white.shape().size() {
+            // The scales were invalid, and `change` carries the reason.
+            return change.sum();
+        }
         let rows: Vec<Vec<f64>> = guide.rotation.row_iter().map(|row| row.iter().copied().collect()).collect();
         let rotated = model.matrix(&rows).dot(log_stretch.exp() * white.gather(&guide.guided));
         let mut sources: Vec<usize> = (0..count).collect();

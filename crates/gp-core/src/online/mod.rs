@@ -6,6 +6,7 @@ mod prior;
 mod saved;
 mod scales;
 mod spread;
+mod table;
 mod view;
 mod what_if;
 
@@ -21,11 +22,11 @@ use self::evidence::Evidence;
 pub use self::evidence::Reading;
 use self::member::Member;
 pub use self::prior::FieldPrior;
-use self::prior::{Prepared, VALUE};
+use self::prior::Prepared;
 pub use self::scales::ScaleGrid;
 use self::spread::LazySpread;
 pub use self::what_if::WhatIf;
-use crate::{Error, MarginalGp};
+use crate::Error;
 
 /// A Gaussian process over fixed places that takes readings one at a time, and learns its own
 /// amplitude and lengthscale.
@@ -157,9 +158,8 @@ impl<N: NoiseModel> OnlineBelief<N> {
     /// Checks a reading, and returns the variance that it starts with.
     fn admit(&self, reading: Reading) -> Result<f64, InvalidInput> {
         check::count("place", reading.place, 0..=self.prior.places() - 1)?;
-        VALUE.one("value", reading.value)?;
-        let most = MarginalGp::MOST_SITES / self.members.len().isqrt();
-        check::count("the number of places visited", self.evidence.visited.len(), 0..=most)?;
+        check::MODERATE.one("value", reading.value)?;
+        self.prior.check_memory(self.evidence.visited.len() + 1)?;
         self.checked_variance(reading.known_variance.unwrap_or_else(|| self.noise.initial_variance()))
     }
 

@@ -10,11 +10,12 @@ use wherenext_numerics::stats::mean;
 use wherenext_numerics::stream::{Stream, fill_standard_normal, standard_normal};
 use wherenext_numerics::vectorized;
 use wherenext_traits::InvalidInput;
-use wherenext_traits::check::{self, Requirement};
+use wherenext_traits::check;
 
 use super::ScaleGrid;
-use crate::points::Points;
-use crate::{Kernel, MarginalGp};
+use super::table::Correlations;
+use crate::points::{Points, check_joint_draw};
+use crate::{Covariance, Error, Kernel};
 
 /// What is believed about a field before any reading: a level, a tilt, a smooth Gaussian process,
 /// finer detail, and scatter from place to place, added together. It is checked when an
@@ -30,6 +31,8 @@ pub struct FieldPrior {
     tilt_sd: f64,
     scatter_sd: f64,
     detail: Option<[f64; 2]>,
+    /// For each lengthscale, if the kernel is the user's own.
+    tables: Option<Vec<Correlations>>,
 }
 
 impl FieldPrior {
@@ -44,7 +47,18 @@ impl FieldPrior {
     ) -> Self {
         let (places, amplitudes, lengthscales) =
             (places.iter().map(|place| place.to_vec()).collect(), amplitudes.into(), lengthscales.into());
-        Self { kernel, places, amplitudes, lengthscales, level, level_sd, tilt_sd: 0.0, scatter_sd: 0.0, detail: None }
+        Self {
+            kernel,
+            places,
+            amplitudes,
+            lengthscales,
+            level,
+            level_sd,
+            tilt_sd: 0.0,
+            scatter_sd: 0.0,
+            detail: None,
+            tables: None,
+        }
     }
 
     /// The prior to use when the `amplitude` and `lengthscale` come from somewhere else, such as a
@@ -61,7 +75,38 @@ impl FieldPrior {
         Self::new(Kernel::Matern52, places, amplitudes, lengthscales, level).detail(amplitude / 3.0, lengthscale)
     }
 
-    /// Adds a second field, of the same kernel and with known scales.
+    /// Gives the smooth field a kernel of your own, such as [`Covariance::custom`] makes. It must have
+    /// one parameter, which takes each of the lengthscales in turn, and be 1 between a place and itself.
+    ///
+    /// The kernel is tabulated, so that the belief can still be saved. That takes 4 bytes for each
+    /// lengthscale and pair of places, and checking it takes time cubic in the places.
+    ///
+    /// ```
+    /// use wherenext_gp_core::{Covariance, FieldPrior, Kernel, OnlineBelief};
+    /// use wherenext_traits::Belief;
+    ///
+    /// // A plume reaches ten times as far along the wind as across it.
+    /// let plume = Covariance::custom(&[("reach", 5.0)], |reach, a, b| (-(a[0] - b[0]).hypot(10.0 * (a[1] - b[1])) / reach[0]).exp());
+    /// let places = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
+    /// let prior = FieldPrior::new(Kernel::Matern52, &places, 1.0, 5.0, [0.0, 0.0]).own_kernel(&plume)?;
+    ///
+    /// let mut belief = OnlineBelief::new(prior, 1.0)?;
+    /// belief.observe(0, 2.0)?;
+    /// let means = belief.prediction().means;
+    /// assert!((means[1] - (-0.2_f64).exp()).abs() < 1e-12 && (means[2] - (-2.0_f64).exp()).abs() < 1e-12);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn own_kernel(self, kernel: &Covariance) -> Result<Self, Error> {
+        let (points, lengthscales) = (Points::from_rows("places", &self.places)?, self.lengthscales.values());
+        self.lengthscales.check("lengthscales")?;
+        kernel.check(points.dimension())?;
+        check::length("the kernel's list of parameters", kernel.count(points.dimension()), 1)?;
+        check_joint_draw(points.len(), 2 * lengthscales.len())?;
+        let tables = lengthscales.iter().map(|&lengthscale| Correlations::of(kernel, lengthscale, &points)).collect();
+        Ok(Self { tables: Some(tables), ..self })
+    }
+
+    /// Adds a second field, with known scales and the kernel that the prior was made with.
     pub fn detail(self, amplitude: f64, lengthscale: f64) -> Self {
         Self { detail: Some([amplitude, lengthscale]), ..self }
     }
@@ -135,18 +180,16 @@ pub(super) struct Prepared {
 /// Rows are kept for reuse up to this many bytes.
 const CACHE_BYTES: usize = 256 << 20;
 
-pub(super) const VALUE: Requirement = Requirement::new("a number within ±10^50", |x| x.abs() <= 1e50);
-
 impl Prepared {
     pub fn new(prior: FieldPrior) -> Result<Self, InvalidInput> {
         let points = Points::from_rows("places", &prior.places)?;
         prior.amplitudes.check("amplitudes")?;
         prior.lengthscales.check("lengthscales")?;
         prior.detail.iter().try_for_each(|scales| ScaleGrid::new(scales, &[1.0; 2]).check("the detail's scales"))?;
-        VALUE.one("level", prior.level)?;
+        check::MODERATE.one("level", prior.level)?;
         for (name, sd) in [("level_sd", prior.level_sd), ("the tilt", prior.tilt_sd), ("the scatter", prior.scatter_sd)]
         {
-            check::NON_NEGATIVE.one(name, VALUE.one(name, sd)?)?;
+            check::NON_NEGATIVE.one(name, check::MODERATE.one(name, sd)?)?;
         }
         let mut settings = Vec::new();
         for (shape, (&lengthscale, reach)) in
@@ -157,7 +200,10 @@ impl Prepared {
             }
         }
         let (count, shapes) = (points.len(), prior.lengthscales.values().len());
-        check::count("the number of places, for this many members,", count, 1..=(1 << 28) / settings.len())?;
+        if let Some(tables) = &prior.tables {
+            check::length("the kernel's tables", tables.len(), shapes)?;
+            tables.iter().try_for_each(|table| table.check(count))?;
+        }
         let lever = |axis: &Vec<f64>| {
             let middle = mean(axis);
             axis.iter().map(|x| prior.tilt_sd * (x - middle)).collect()
@@ -170,7 +216,7 @@ impl Prepared {
             (0..count).map(|place| levers.iter().fold(untilted, |sum, lever| sum + lever[place].powi(2))).collect();
         let largest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
         let widest = largest(&common_variances) + largest(prior.amplitudes.values()).powi(2);
-        Ok(Self {
+        let prepared = Self {
             least_noise: 1e-10 * check::POSITIVE.one("the prior's variance", widest)?,
             rows: vec![OnceLock::new(); count.min(CACHE_BYTES / (8 * count * (shapes + 1)))],
             roots: vec![OnceLock::new(); shapes + 1],
@@ -179,6 +225,40 @@ impl Prepared {
             common_variances,
             points,
             levers,
+        };
+        prepared.check_memory(0)?;
+        for (shape, &lengthscale) in
+            prepared.prior.lengthscales.values().iter().enumerate().filter(|_| prepared.prior.tables.is_some())
+        {
+            prepared.root(shape, lengthscale)?;
+        }
+        Ok(prepared)
+    }
+
+    /// Requires room for every member's factor and field, once this many places have been `visited`.
+    pub fn check_memory(&self, visited: usize) -> Result<(), InvalidInput> {
+        let (members, places) = (self.settings.len(), self.places());
+        let request = format_args!("a belief of {members} members, with {visited} of {places} places visited,");
+        check::memory(
+            request,
+            &[8, members, visited + 2, places + 2 * visited],
+            "use fewer amplitudes and lengthscales, or fewer places",
+        )
+    }
+
+    fn table(&self, shape: usize) -> Option<&Correlations> {
+        self.prior.tables.as_ref()?.get(shape)
+    }
+
+    fn root(&self, shape: usize, lengthscale: f64) -> Result<&Cholesky, InvalidInput> {
+        let factor = || {
+            self.table(shape).map_or_else(|| self.prior.kernel.root(&self.points, lengthscale).ok(), Correlations::root)
+        };
+        self.roots[shape].get_or_init(factor).as_ref().ok_or_else(|| InvalidInput::Value {
+            argument: "a lengthscale",
+            index: None,
+            value: lengthscale,
+            expected: "one at which the kernel is positive definite on the places".into(),
         })
     }
 
@@ -205,15 +285,18 @@ impl Prepared {
             self.prior.detail.iter().for_each(|[amplitude, lengthscale]| {
                 add_scaled(&mut common, amplitude.powi(2), &correlations(lengthscale))
             });
-            Arc::new(Row { smooth: lengthscales.values().iter().map(correlations).collect(), common })
+            let smooth = |(shape, lengthscale)| {
+                self.table(shape).map_or_else(|| correlations(lengthscale), |table| table.row(place))
+            };
+            Arc::new(Row { smooth: lengthscales.values().iter().enumerate().map(smooth).collect(), common })
         };
         self.rows.get(place).map_or_else(|| Cow::Owned(compute()), |kept| Cow::Borrowed(kept.get_or_init(compute)))
     }
 
     /// Draws `count` fields about the level, a column each, from one member's prior.
     pub fn draw(&self, setting: &Setting, count: usize, rng: &mut Stream) -> Result<Mat<f64>, InvalidInput> {
-        let places =
-            check::count("the number of places, for a joint draw,", self.places(), 1..=MarginalGp::MOST_SITES)?;
+        let places = self.places();
+        check_joint_draw(places, self.roots.len())?;
         let (mut white, mut fields) = (Mat::zeros(places, count), Mat::zeros(places, count));
         for draw in 0..count {
             let field = fields.col_as_slice_mut(draw);
@@ -228,13 +311,7 @@ impl Prepared {
         for (shape, [amplitude, lengthscale]) in
             [(setting.shape, [setting.amplitude, setting.lengthscale])].into_iter().chain(detail)
         {
-            let root = self.roots[shape].get_or_init(|| self.prior.kernel.root(&self.points, lengthscale).ok());
-            let root = root.as_ref().ok_or_else(|| InvalidInput::Value {
-                argument: "a lengthscale",
-                index: None,
-                value: lengthscale,
-                expected: "one at which the places' correlations can be factored".into(),
-            })?;
+            let root = self.root(shape, lengthscale)?;
             (0..count).for_each(|draw| fill_standard_normal(rng, white.col_as_slice_mut(draw)));
             let (whole, lower) = (BlockStructure::Rectangular, BlockStructure::TriangularLower);
             matmul(&mut fields, whole, Accum::Add, root.lower(), lower, &white, whole, amplitude, Par::Seq);

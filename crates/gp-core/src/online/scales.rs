@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 use wherenext_traits::InvalidInput;
-use wherenext_traits::check::{self, Requirement};
+use wherenext_traits::check;
 
 /// The values that an amplitude or a lengthscale might have, each with a prior weight. A plain
 /// number converts to a grid of one. A grid is checked when it is used.
@@ -56,7 +56,7 @@ impl ScaleGrid {
     pub(super) fn check(&self, argument: &'static str) -> Result<(), InvalidInput> {
         check::not_empty(argument, &self.values)?;
         check::count("the number of values in a grid", self.values.len(), 1..=Self::MOST_VALUES)?;
-        Requirement::new("between 10^-50 and 10^50", |x| (1e-50..=1e50).contains(&x)).all(argument, &self.values)?;
+        check::SCALE.all(argument, &self.values)?;
         check::length("a grid's weights", self.weights.len(), self.values.len())?;
         check::NON_NEGATIVE.all("a grid's weights", &self.weights)?;
         check::POSITIVE.one("the sum of a grid's weights", self.weights.iter().sum()).map(drop)

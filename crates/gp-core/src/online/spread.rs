@@ -34,6 +34,12 @@ impl Clone for LazySpread {
     }
 }
 
+/// Loadings are computed in blocks, and only whole blocks are kept. Their edges never move, so the
+/// bits do not depend on how often somebody looked.
+fn block_size(visit: usize) -> usize {
+    if visit < 64 { 4 } else { 16 }
+}
+
 impl LazySpread {
     /// Marks it as outdated, but for its first `steady` loadings.
     pub fn expire(&mut self, places: usize, steady: usize) {
@@ -41,7 +47,8 @@ impl LazySpread {
         if let Some(current) = self.current.take() {
             *outdated = current;
         }
-        outdated.loadings.truncate(places * steady);
+        let steady = steady.min(outdated.loadings.len() / places);
+        outdated.loadings.truncate(places * (steady - steady % block_size(steady)));
     }
 
     pub fn get(&self, prior: &Prepared, evidence: &Evidence, member: &Member) -> &Spread {
@@ -58,8 +65,8 @@ impl Spread {
         let (places, visits, variance) = (prior.places(), evidence.visited.len(), member.setting.amplitude.powi(2));
         let (steady, lower) = (self.loadings.len() / places, member.factor.lower());
         // Forward substitution, a few columns at a time, so that most of it is matrix products.
-        for first in (steady..visits).step_by((visits / 8).clamp(4, 32)) {
-            let rows = &evidence.rows[first..visits.min(first + (visits / 8).clamp(4, 32))];
+        for first in (steady..visits).filter(|visit| visit % block_size(*visit) == 0) {
+            let rows = &evidence.rows[first..visits.min(first + block_size(first))];
             rows.iter().for_each(|row| row.append_covariances(&member.setting, &mut self.loadings));
             let (done, block) = self.loadings.split_at_mut(places * first);
             add_product(

@@ -113,7 +113,7 @@ impl<N: NoiseModel> Belief for OnlineBelief<N> {
 
     /// Each draw picks a member by its weight, and then a field by Matheron's rule (Wilson and others 2020).
     fn draw(&self, count: usize, rng: &mut dyn Rng) -> Result<Vec<Vec<f64>>, InvalidInput> {
-        check::count("the number of draws, for this many places,", count, 0..=(1 << 28) / self.places())?;
+        crate::points::check_draws(count, 3 * self.places())?;
         // A generator of known type is inlined into the loops that fill the fields.
         let (rng, mut slots) = (&mut stream(rng.next_u64(), 0), vec![Vec::new(); self.members.len()]);
         (0..count).for_each(|draw| slots[categorical(rng, &self.weights)].push(draw));

@@ -217,11 +217,8 @@ impl SmallAreaModel {
         }
         let coefficients =
             1 + self.covariates.len() + self.groupings.iter().map(|grouping| grouping.labels.len()).sum::<usize>();
-        check::count(
-            "the number of coefficients, for this many areas,",
-            coefficients,
-            1..=Self::MOST_COEFFICIENTS.min((1 << 28) / areas),
-        )?;
+        check::count("the number of coefficients", coefficients, 1..=Self::MOST_COEFFICIENTS)?;
+        crate::basis::check_memory(areas, coefficients)?;
         if self.variances == Variances::Smoothed && self.scale != Scale::Logit {
             return Err(Error::Model("smoothed variances need the logit scale".into()));
         }

@@ -85,10 +85,18 @@ impl SmallAreaDensity {
                 let values: Vec<f64> = own.iter().map(|&column| row[column]).collect();
                 let is_scale = [name::AREA_SPREAD, name::AREA_FREEDOM, name::ERROR_FREEDOM].contains(&name)
                     || name.starts_with(name::CHANGE_SPREAD);
-                (if is_scale { check::POSITIVE } else { check::FINITE })
-                    .all("a draw", &values)
-                    .map(|()| values)
-                    .map_err(Error::column(name))
+                let is_logarithm = [name::DESIGN_LEVEL, name::DESIGN_SLOPE].iter().any(|stem| name.starts_with(stem));
+                let logarithm = check::Requirement::new("between -50 and 50", |x| x.abs() <= 50.0);
+                (if is_scale {
+                    check::SCALE
+                } else if is_logarithm {
+                    logarithm
+                } else {
+                    check::MODERATE
+                })
+                .all("a draw", &values)
+                .map(|()| values)
+                .map_err(Error::column(name))
             };
             let scalar = |name: &str| Ok::<_, Error>(get(name)?.first().copied().unwrap_or(0.0));
             let freedom = |name, tails| if tails == Tails::StudentT { scalar(name) } else { Ok(f64::INFINITY) };

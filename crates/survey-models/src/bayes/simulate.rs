@@ -31,7 +31,7 @@ impl SmallAreaDensity {
     /// `count` draws of every area's true value from the prior, on the natural scale.
     pub fn prior_values(&self, count: usize, seed: u64) -> Result<Vec<Vec<f64>>, Error> {
         let (model, priors, areas) = (&self.specification.model, &self.specification.priors, self.specification.areas);
-        check::count("count", count, 0..=(1 << 30) / areas)?;
+        check::memory(format_args!("{count} draws of {areas} areas"), &[8, count, areas + 3], "use fewer")?;
         let draw = |number| {
             let rng = &mut stream(subseed(seed, "prior areas"), number);
             let mut values = vec![priors.intercept.0 + priors.intercept.1 * standard_normal(rng); areas];
@@ -82,7 +82,12 @@ impl Posterior {
     /// Replicates every survey `count` times, from evenly spaced draws. The areas' true values are
     /// kept; real change and survey errors are drawn afresh.
     pub fn replicate(&self, count: usize, seed: u64) -> Result<Vec<Replicate>, Error> {
-        check::count("count", count, 0..=(1 << 28) / self.specification.areas)?;
+        let (areas, surveys) = (self.specification.areas, self.specification.waves.len());
+        check::memory(
+            format_args!("{count} replicates of {areas} areas"),
+            &[32, count, areas + 3, surveys],
+            "use fewer",
+        )?;
         let replicate = |number: usize| {
             let surveys = self.simulate(
                 number * self.draws.len() / count,

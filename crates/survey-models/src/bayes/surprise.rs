@@ -100,7 +100,8 @@ impl Posterior {
     /// expectation much narrower than the area's posterior.
     pub fn surprise(&self, expectations: &[Expectation]) -> Result<Surprise, Error> {
         let count = check::count("the number of expectations", expectations.len(), 2..=usize::MAX)? as f64;
-        check::POSITIVE.all(
+        expectations.iter().try_for_each(|expectation| check::MODERATE.all("an expectation", &expectation.values))?;
+        check::SCALE.all(
             "the expectations' spreads",
             &expectations.iter().map(|expectation| expectation.spread).collect::<Vec<_>>(),
         )?;

@@ -36,38 +36,62 @@ pub enum VarianceMethod {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FayHerriot {
     survey: Survey,
-    covariates: Vec<(String, Vec<f64>)>,
+    terms: Vec<(String, Term)>,
     scale: Scale,
     method: VarianceMethod,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Term {
+    Covariate(Vec<f64>),
+    /// The labels in order, and each area's position among them. It becomes columns only once they are known to fit.
+    Factor {
+        levels: Vec<String>,
+        of_area: Vec<usize>,
+    },
+}
+
+impl Term {
+    fn width(&self) -> usize {
+        match self {
+            Self::Covariate(_) => 1,
+            Self::Factor { levels, .. } => levels.len().saturating_sub(1),
+        }
+    }
+
+    fn columns(&self, name: &str, areas: usize) -> Result<Vec<(String, Vec<f64>)>, Error> {
+        let (levels, of_area) = match self {
+            Self::Covariate(values) => return Ok(vec![(name.into(), values.clone())]),
+            Self::Factor { levels, of_area } => (levels, of_area),
+        };
+        check::length("a factor's labels", of_area.len(), areas)?;
+        check::indices("a factor's labels", of_area, levels.len())?;
+        let indicator =
+            |(level, label)| (format!("{name}[{label}]"), of_area.iter().map(|&own| f64::from(own == level)).collect());
+        Ok(levels.iter().enumerate().skip(1).map(indicator).collect())
+    }
 }
 
 impl FayHerriot {
     /// A model with only an intercept, on the natural scale, fitted by REML.
     pub fn new(survey: &Survey) -> Self {
-        Self { survey: survey.clone(), covariates: Vec::new(), scale: Scale::Identity, method: VarianceMethod::Reml }
+        Self { survey: survey.clone(), terms: Vec::new(), scale: Scale::Identity, method: VarianceMethod::Reml }
     }
 
     /// Adds a covariate, with a value for every area.
     pub fn covariate(mut self, name: &str, values: &[f64]) -> Self {
-        self.covariates.push((name.into(), values.to_vec()));
+        self.terms.push((name.into(), Term::Covariate(values.to_vec())));
         self
     }
 
     /// Adds an indicator for each of the areas' labels but the smallest, as R's `factor` does.
-    pub fn factor(self, name: &str, labels: &[impl Ord + std::fmt::Display]) -> Self {
-        // More levels than a fit accepts would only use up memory before it refuses them.
-        let levels = labels
-            .iter()
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .skip(1)
-            .take(((1 << 29) / labels.len().max(1)).min(5000));
-        levels.fold(self, |model, level| {
-            model.covariate(
-                &format!("{name}[{level}]"),
-                &labels.iter().map(|label| f64::from(label == level)).collect::<Vec<_>>(),
-            )
-        })
+    pub fn factor(mut self, name: &str, labels: &[impl Ord + std::fmt::Display]) -> Self {
+        let levels = Vec::from_iter(labels.iter().collect::<BTreeSet<_>>());
+        let of_area = labels.iter().map(|label| levels.partition_point(|&level| level < label)).collect();
+        self.terms
+            .push((name.into(), Term::Factor { levels: levels.iter().map(ToString::to_string).collect(), of_area }));
+        self
     }
 
     /// Sets the scale of the model. Standard errors are carried to it by the delta method.
@@ -87,18 +111,20 @@ impl FayHerriot {
     pub fn fit(&self) -> Result<FayHerriotFit, Error> {
         let readings = self.survey.on(self.scale)?;
         let surveyed: Vec<bool> = readings.iter().map(Option::is_some).collect();
+        let width: usize = self.terms.iter().map(|(_, term)| term.width()).sum();
+        crate::basis::check_memory(readings.len(), width + 1)?;
+        let mut covariates = Vec::with_capacity(width);
+        for (name, term) in &self.terms {
+            covariates.extend(term.columns(name, readings.len())?);
+        }
         let spare = if self.method == VarianceMethod::AdjustedReml { 4 } else { 2 };
-        check::count(
-            "the number of surveyed areas",
-            readings.iter().flatten().count(),
-            self.covariates.len() + spare..=usize::MAX,
-        )?;
+        check::count("the number of surveyed areas", readings.iter().flatten().count(), width + spare..=usize::MAX)?;
         let (values, variances) = readings
             .iter()
             .map(|reading| reading.map_or((0.0, f64::INFINITY), |(value, error)| (value, error * error)))
             .unzip();
         FayHerriotFit::new(
-            Problem { basis: Basis::new(&self.covariates, &surveyed)?, variances, method: self.method },
+            Problem { basis: Basis::new(&covariates, &surveyed)?, variances, method: self.method },
             values,
             self.scale,
         )

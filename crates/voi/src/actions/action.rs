@@ -1,10 +1,8 @@
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::{map_over, normal, vectorized};
-use wherenext_traits::check::{self, Requirement};
+use wherenext_traits::check;
 
 use crate::Error;
-
-const AMOUNT: Requirement = Requirement::new("a number within ±10^100", |x| x.abs() <= 1e100);
 
 /// One thing that could be done at a place, as its loss against the field's true value there.
 ///
@@ -29,11 +27,11 @@ impl TryFrom<Unchecked> for Action {
 
     fn try_from(Unchecked { breaks, pieces }: Unchecked) -> Result<Self, Error> {
         check::count("the number of breaks", breaks.len(), 0..=1000)?;
-        AMOUNT.all("the breaks", &breaks)?;
+        check::BOUNDED.all("the breaks", &breaks)?;
         check::POSITIVE
             .all("the gaps between breaks", &breaks.windows(2).map(|pair| pair[1] - pair[0]).collect::<Vec<_>>())?;
         check::length("the list of losses", pieces.len(), breaks.len() + 1)?;
-        AMOUNT.rows("the losses", pieces.as_flattened(), 2)?;
+        check::BOUNDED.rows("the losses", pieces.as_flattened(), 2)?;
         Ok(Self { breaks, pieces })
     }
 }

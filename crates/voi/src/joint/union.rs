@@ -58,8 +58,9 @@ impl<'a> Union<'a> {
     pub fn new(frame: &'a Frame<'a>, noise: &'a [f64], picks: Vec<Pick>) -> Result<Self, Error> {
         let sites: Vec<usize> = picks.iter().map(|pick| pick.site).collect();
         check::count("the number of sites", sites.len(), 0..=crate::Placement::MOST_SITES)?;
-        let size = frame.marginals.members() * sites.len() * (sites.len() + frame.areas.len());
-        check::count("members × sites × undecided places", size, 0..=1 << 31)?;
+        let (members, count, areas) = (frame.marginals.members(), sites.len(), frame.areas.len());
+        let request = format_args!("valuing {count} sites for {areas} undecided places in {members} members");
+        check::memory(request, &[20, members, count, count + areas], "thin the draws, or value fewer sets at once")?;
         let members = in_order((0..frame.marginals.members()).into_par_iter().map(|member| {
             let mut block = Vec::new();
             frame.covariances(member, &sites, &frame.areas, &mut block)?;
@@ -133,6 +134,10 @@ impl<'a> Union<'a> {
         (0..size).for_each(|k| {
             explained.iter_mut().zip(loadings.col_as_slice(k)).for_each(|(sum, loading)| *sum += loading * loading)
         });
+        // Rounding can take a share a little past 1. Only covariances that contradict the variances go this far.
+        if let Some(area) = explained.iter().position(|&share| share > 1e6) {
+            return Err(Error::not_definite(member, self.frame.areas[area]));
+        }
         let forecast = Forecast {
             means: positions.iter().map(|&at| marginals.means[member][self.picks[at].site]).collect(),
             log_height: marginals.weights[member].ln() - 0.5 * factor.log_determinant(),

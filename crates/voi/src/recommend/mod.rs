@@ -239,8 +239,8 @@ impl Placement<'_> {
     /// mixture, the best sets and exchanges then race on common simulated readings. There is no
     /// guarantee of the optimum. [`Shortcuts`](crate::Shortcuts) do not apply.
     ///
-    /// It keeps 4 bytes for each pair of a candidate with a candidate or an undecided place, and
-    /// refuses more than 4 GiB of them. Once it has the moving-means plan, cancelling returns its best so far.
+    /// It keeps 4 bytes for each pair of a candidate with a candidate or an undecided place, up to
+    /// the [memory limit](check::memory). Once it has the moving-means plan, cancelling returns its best so far.
     ///
     /// ```
     /// use wherenext_voi::{GaussianField, Placement, Sensor, Stop, Terms, Threshold};

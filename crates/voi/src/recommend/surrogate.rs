@@ -57,11 +57,8 @@ impl Surrogate {
             stakes[place] > 1e-100 && held - stakes[place] < KEPT * unit
         };
         let areas: Vec<usize> = descending_order(&stakes).into_iter().take_while(wanted).collect();
-        check::count(
-            "candidates × (candidates + undecided places)",
-            sites.len() * (sites.len() + areas.len()),
-            0..=1 << 30,
-        )?;
+        let request = format_args!("a search among {} candidates for {} undecided places", sites.len(), areas.len());
+        check::memory(request, &[4, sites.len(), sites.len() + areas.len()], "use fewer `candidates`")?;
         let mut columns = [&areas[..], sites].concat();
         columns.sort_unstable();
         columns.dedup();

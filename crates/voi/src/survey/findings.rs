@@ -34,7 +34,7 @@ impl Findings {
     /// An interval with this `probability` for the peak's value, wherever it is. It runs low if the
     /// real field has sharper peaks than the belief allows.
     pub fn peak_interval(&self, probability: f64) -> Result<[f64; 2], Error> {
-        check::not_empty("peaks", &self.peaks)?;
+        check::not_empty("peaks", &self.peaks).and(check::FINITE.all("peaks", &self.peaks))?;
         let half = 0.5 * check::FRACTION.one("probability", probability)?;
         Ok([0.5 - half, 0.5 + half].map(|level| quantile(&self.peaks, level)))
     }

@@ -27,13 +27,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::stats::mean;
 use wherenext_numerics::stream::{stream, subseed};
-use wherenext_traits::check::{self, Requirement};
+use wherenext_traits::check;
 use wherenext_traits::{Estimate, Rng};
 
 pub use self::normal::NormalPayoff;
 use crate::Error;
-
-const AMOUNT: Requirement = Requirement::new("a number within ±10^100", |x| x.abs() <= 1e100);
 
 /// The net benefit of each option in each of many equally likely draws.
 ///
@@ -51,7 +49,7 @@ impl TryFrom<Vec<Vec<f64>>> for NetBenefits {
         let draws = check::count("the number of draws", options[0].len(), 2..=usize::MAX)?;
         for option in &options {
             check::length("an option's net benefits", option.len(), draws)?;
-            AMOUNT.all("an option's net benefits", option)?;
+            check::BOUNDED.all("an option's net benefits", option)?;
         }
         Ok(Self(options))
     }
@@ -82,9 +80,9 @@ impl StudySizes {
         cost: impl Fn(usize) -> f64,
         evsi: impl Fn(usize) -> Result<Estimate, Error>,
     ) -> Result<Self, Error> {
-        check::NON_NEGATIVE.one("decisions", AMOUNT.one("decisions", decisions)?)?;
+        check::NON_NEGATIVE.one("decisions", check::BOUNDED.one("decisions", decisions)?)?;
         let one = |&size: &usize| {
-            let (evsi, cost) = (evsi(size)?, AMOUNT.one("a study's cost", cost(size))?);
+            let (evsi, cost) = (evsi(size)?, check::BOUNDED.one("a study's cost", cost(size))?);
             Ok(StudySize {
                 size,
                 evsi,
@@ -151,7 +149,7 @@ impl NetBenefits {
         let columns: Vec<&[f64]> = parameters.iter().map(AsRef::as_ref).collect();
         for column in &columns {
             check::length("a column to regress on", column.len(), draws)?;
-            AMOUNT.all("a column to regress on", column)?;
+            check::BOUNDED.all("a column to regress on", column)?;
         }
         let increments = self.increments();
         let fitted = Self::value_of_choosing(&increments, &smoother::fit(&columns, &increments)?);
@@ -169,7 +167,7 @@ impl NetBenefits {
         let seed = subseed(seed, "study");
         let results: Vec<[f64; N]> =
             (0..self.0[0].len()).into_par_iter().map(|draw| study(draw, &mut stream(seed, draw))).collect();
-        AMOUNT.rows("the study's results", results.as_flattened(), N.max(1))?;
+        check::BOUNDED.rows("the study's results", results.as_flattened(), N.max(1))?;
         self.evppi(&(0..N).map(|part| results.iter().map(|result| result[part]).collect()).collect::<Vec<Vec<f64>>>())
     }
 

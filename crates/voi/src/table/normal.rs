@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use wherenext_numerics::normal::{self, LN_SQRT_TAU};
 use wherenext_traits::{Estimate, check};
 
-use super::{AMOUNT, StudySizes};
+use super::StudySizes;
 use crate::Error;
 
 /// A choice between 0 and a payoff that is normal, and can be read with normal noise. Everything has
@@ -38,7 +38,10 @@ impl TryFrom<Unchecked> for NormalPayoff {
 impl NormalPayoff {
     /// A payoff with this mean and standard deviation.
     pub fn new(mean: f64, sd: f64) -> Result<Self, Error> {
-        Ok(Self { mean: AMOUNT.one("mean", mean)?, sd: check::NON_NEGATIVE.one("sd", AMOUNT.one("sd", sd)?)? })
+        Ok(Self {
+            mean: check::BOUNDED.one("mean", mean)?,
+            sd: check::NON_NEGATIVE.one("sd", check::BOUNDED.one("sd", sd)?)?,
+        })
     }
 
     /// The log of the value of news that moves the mean by a normal amount with this standard deviation.
