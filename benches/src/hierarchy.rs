@@ -1,7 +1,7 @@
 //! A hierarchical regression on simulated data, through the model API and by hand.
 
 use rand::RngExt;
-use wherenext::model::{CompiledModel, HalfNormal, Model, ModelError, Normal};
+use wherenext::model::{CompiledModel, Error, HalfNormal, Model, Normal};
 use wherenext::numerics::stream::{standard_normal, stream};
 use wherenext::numerics::{sums_over, vectorized};
 
@@ -37,7 +37,7 @@ impl Hierarchy {
     }
 
     /// The model. A position is mu, beta, ln tau, ln sigma and then z.
-    pub fn model(&self) -> Result<CompiledModel, ModelError> {
+    pub fn model(&self) -> Result<CompiledModel, Error> {
         let m = Model::new();
         let mu = m.param("mu", Normal::new(0.0, 5.0));
         let beta = m.param("beta", Normal::new(0.0, 5.0));

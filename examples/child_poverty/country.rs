@@ -62,6 +62,7 @@ fn reading(row: Row<'_>, suffix: &str, notes: &mut Vec<String>) -> Result<Option
     (children > 0.0)
         .then(|| {
             Ok(Reading {
+                counted: false,
                 estimate: row.number(&rate, proportion)?,
                 standard_error: row.number(&error, POSITIVE)?,
                 size: Some(children),
@@ -81,7 +82,7 @@ fn official(row: Row<'_>) -> Result<Option<Reading>> {
     let margin = 0.5 * (percent("saipe_hi")? - percent("saipe_lo")?);
     let standard_error =
         margins::to_standard_error(margin, 0.9).map_err(|_| row.error("saipe_hi is below saipe_lo"))?;
-    Ok(Some(Reading { estimate: percent("saipe_pct")?, standard_error, size: None }))
+    Ok(Some(Reading { counted: false, estimate: percent("saipe_pct")?, standard_error, size: None }))
 }
 
 fn short_name(row: Row<'_>) -> String {

@@ -61,11 +61,11 @@ impl Setting {
             .groups("rurality", &country.column(|county| county.rurality), GroupSpread::Fixed(0.5))
             .groups("state", &country.column(|county| county.state.clone()), GroupSpread::Learned(0.5))
             .priors(Priors {
-                intercept: (-1.5, 1.0),
+                intercept: [-1.5, 1.0],
                 area_spread: 0.5,
                 shift: 0.5,
                 change_spread: 0.3,
-                design_level: (20_f64.ln(), 1.0),
+                design_level: [20_f64.ln(), 1.0],
             })
             .variances(if self == Self::Classic { Variances::Published } else { Variances::Smoothed })
             .survey_errors(heavy_from(Self::OneT))

@@ -38,7 +38,7 @@ pub fn country() -> Result<Country> {
                 } else {
                     (9.0 / children).powi(2)
                 };
-                Reading { estimate, standard_error: variance.sqrt(), size: Some(children) }
+                Reading { counted: false, estimate, standard_error: variance.sqrt(), size: Some(children) }
             });
             let official = Scale::Logit.back(truth + 0.15 * standard_normal(rng));
             counties.push(County {
@@ -51,6 +51,7 @@ pub fn country() -> Result<Country> {
                 recent,
                 earlier: (number != 20).then_some(earlier),
                 official: Some(Reading {
+                    counted: false,
                     estimate: official,
                     standard_error: 0.15 * official * (1.0 - official),
                     size: None,

@@ -58,7 +58,7 @@ fn shrinkage(study: &Study) -> Result<Value> {
         (0..50).map(|_| (0.18 + 0.05 * standard_normal(rng), 0.01 * 12_f64.powf(rng.random()))).unzip();
     let surveys: Vec<f64> =
         truths.iter().zip(&errors).map(|(truth, error)| truth + error * standard_normal(rng)).collect();
-    let (blends, weights): (Vec<f64>, Vec<f64>) = FayHerriot::new(&Survey::new(&surveys, &errors)?)
+    let (blends, weights): (Vec<f64>, Vec<f64>) = FayHerriot::new(Scale::Identity, &Survey::new(&surveys, &errors)?)
         .fit()?
         .areas()
         .iter()

@@ -92,7 +92,7 @@ impl Day {
 
     /// The day's answers in plain words.
     pub fn words(&self, trial: &Trial<'_>) -> Result<String> {
-        let (world, hotspot, closed) = (trial.world, self.findings.hotspots.by_mean, self.findings.closures.len());
+        let (world, hotspot, closed) = (trial.world, self.findings.hotspots.by_mean, self.findings.flagged_sites.len());
         let [longitude, latitude] = trial.study.archive.plane.inverse(world.centres[hotspot])?;
         Ok(format!(
             "Close {closed} cells, about {:.1} km of road. Start decontamination at latitude {latitude:.4}, longitude {longitude:.4}, \
@@ -120,7 +120,7 @@ impl Day {
         Ok(json!({
             "plain_words": self.words(trial)?,
             "stops": self.logbook.visits,
-            "closures": self.findings.closures,
+            "closures": self.findings.flagged_sites,
             "hotspots": self.findings.hotspots,
             "highest_dose": self.highest_dose,
             "mistakes": self.mistakes,

@@ -33,7 +33,7 @@ pub fn line(options: &Options) -> f64 {
 pub fn rules<'a>(world: &'a World, options: &Options, stops: usize) -> Result<Rules<'a>> {
     let threshold = Threshold::above(line(options)).loss(Loss::Costs { miss: MISS_COST, false_alarm: 1.0 });
     Ok(match options.hours {
-        Some(hours) => Rules::new(&world.km, threshold, Budget::hours(hours, 10.0 / 60.0, 2.0 / 60.0))?,
+        Some(hours) => Rules::new(&world.km, threshold, Budget::new(hours, 10.0 / 60.0, 2.0 / 60.0))?,
         None => Rules::new(&world.km, threshold, Budget::stops(stops))?.longest_hop(HOP_KM)?,
     })
 }

@@ -83,7 +83,7 @@ fn advise(options: &Options) -> Result<String> {
     Ok(format!(
         "After {} stops ({failed} without a count), {} of {} points would be closed, and the hottest looks to be {hotspot}.\n{next}",
         stops.len(),
-        findings.closures.len(),
+        findings.flagged_sites.len(),
         points.len()
     ))
 }

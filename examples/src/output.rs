@@ -85,8 +85,15 @@ impl Output {
         Ok(())
     }
 
-    /// Writes every file into `folder`. None replaces an older one until all are on the disk.
+    /// Writes every file into `folder`. None replaces an older one until all are on the disk, and all
+    /// the older ones are free: a spreadsheet can hold one open.
     pub fn write(&self, folder: &Path) -> Result<()> {
+        for older in self.files.iter().map(|(name, _)| folder.join(name)).filter(|path| path.exists()) {
+            std::fs::File::options()
+                .write(true)
+                .open(&older)
+                .with_context(|| format!("cannot replace {}", older.display()))?;
+        }
         let attempt = || -> std::io::Result<()> {
             std::fs::create_dir_all(folder)?;
             let staging = tempfile::tempdir_in(folder)?;

@@ -30,7 +30,7 @@ fn each<T>(points: &[[f64; 2]], work: impl Fn([f64; 2]) -> Result<T, Error>) -> 
 }
 
 fn points(count: usize, timer: &mut Timer<'_>) -> Result<()> {
-    let (places, albers, composite) = (inputs::places(count), Albers::epsg_5070(), CompositeUs::default());
+    let (places, albers, composite) = (inputs::places(count), Albers::epsg_5070(), CompositeUs);
     let (projected, plane, grid) = (albers.forward_all(&places)?, LocalPlane::new(places[0])?, Grid::new(0.3)?);
     timer.time("Albers::forward_all", 1, || albers.forward_all(&places))?;
     timer.time("Albers::inverse_all", 1, || albers.inverse_all(&projected))?;

@@ -26,7 +26,9 @@ fn survey(areas: usize, wave: usize) -> Result<(Vec<f64>, Survey)> {
 
 fn classic(areas: usize, timer: &mut Timer<'_>) -> Result<()> {
     let ((estimates, first), (_, second)) = (survey(areas, 0)?, survey(areas, 1)?);
-    let model = (0..10).fold(FayHerriot::new(&first), |model, k| model.covariate(&format!("x{k}"), &normals(areas, k)));
+    let model = (0..10).fold(FayHerriot::new(Scale::Identity, &first), |model, k| {
+        model.covariate(&format!("x{k}"), &normals(areas, k))
+    });
     let (fit, ones) = (model.fit()?, vec![1.0; areas]);
     timer.time("FayHerriot::fit, 10 covariates", 1, || model.fit())?;
     timer.time("FayHerriotFit::bootstrap_mse, 20", 1, || fit.bootstrap_mse(20, 1))?;

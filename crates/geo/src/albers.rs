@@ -61,6 +61,34 @@ impl Albers {
         Ok(Self::unchecked(Definition { ellipsoid, origin, parallels }))
     }
 
+    /// A projection in kilometres that suits these `places`. It is centred on them, with its parallels a
+    /// sixth of the way in from their northern and southern edges, as Snyder advises.
+    ///
+    /// ```
+    /// let (perth, cairns) = ([115.9, -32.0], [145.8, -16.9]);
+    /// let map = wherenext_geo::Albers::around(&[perth, cairns])?;
+    /// let on_map = wherenext_geo::distance(map.forward(perth)?, map.forward(cairns)?);
+    /// assert!((on_map / wherenext_geo::great_circle(perth, cairns)? - 1.0).abs() < 0.005);
+    /// # Ok::<(), wherenext_geo::Error>(())
+    /// ```
+    pub fn around(places: &[[f64; 2]]) -> Result<Self, Error> {
+        check::not_empty("places", places)?;
+        let places = for_each(places, |place| Ok(checked(place)?))?;
+        // Longitudes are taken from the first place's, so that they may straddle the date line.
+        let range = |of: &dyn Fn([f64; 2]) -> f64| {
+            places.iter().fold([f64::MAX, f64::MIN], |[low, high], &place| [low.min(of(place)), high.max(of(place))])
+        };
+        let ([west, east], [south, north]) = (range(&|[x, _]| wrapped(x - places[0][0])), range(&|[_, y]| y));
+        let (middle, reach) = (0.5 * (south + north), (north - south) / 3.0);
+        // On the equator the cone would be a cylinder, which a very slight cone stands in for.
+        let centre = middle.abs().max(0.01).copysign(middle);
+        Self::new(
+            Ellipsoid::SPHERE_KM,
+            [wrapped(places[0][0] + 0.5 * (west + east)), middle],
+            [centre - reach, centre + reach],
+        )
+    }
+
     fn unchecked(definition: Definition) -> Self {
         let Definition { ellipsoid, origin, parallels } = definition;
         let [first, second] = parallels.map(|latitude| latitude.to_radians().sin());
@@ -119,6 +147,7 @@ impl Albers {
     }
 
     /// The `[longitude, latitude]` that projects to `point`, with a longitude from −180 to 180.
+    /// Fails if no place does.
     pub fn inverse(&self, point: [f64; 2]) -> Result<[f64; 2], Error> {
         check::FINITE.all("point", &point)?;
         let (ellipsoid, side) = (self.definition.ellipsoid, self.cone.signum());

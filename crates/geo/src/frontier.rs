@@ -1,7 +1,7 @@
 //! The queue of a shortest-path search.
 //!
 //! Costs are cut into bands as wide as a short edge. Few edges can join two nodes of one band, so a
-//! band is handed out whole and unsorted, as in Dial's method. What falls within the present band or
+//! band is handed out whole and unsorted, as Dial (1969) does. What falls within the present band or
 //! far beyond it goes through a heap, so no node is expanded more than twice, whatever the costs.
 
 use std::cmp::Reverse;

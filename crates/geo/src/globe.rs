@@ -16,7 +16,7 @@ pub(crate) fn checked([longitude, latitude]: [f64; 2]) -> Result<[f64; 2], Inval
     Ok([wrapped(check::FINITE.one("longitude", longitude)?), LATITUDE.one("latitude", latitude)?])
 }
 
-/// Converts each of some pairs. The error is that of the first to fail, with its position.
+/// Converts each of some pairs. The error is that of the first to fail, and a number out of range gets its position.
 pub(crate) fn for_each(
     pairs: &[[f64; 2]],
     convert: impl Fn([f64; 2]) -> Result<[f64; 2], Error> + Sync,

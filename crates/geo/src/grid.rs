@@ -76,6 +76,32 @@ impl Grid {
         Ok(index(0).zip(index(1)).map(|(column, row)| Cell { column, row }))
     }
 
+    /// The middle of each cell whose middle is in `area`, row by row from the south-west. Time grows as
+    /// the cells around the area times its vertices.
+    ///
+    /// ```
+    /// use wherenext_geo::{Area, Grid};
+    ///
+    /// let triangle = Area::new(vec![vec![vec![[0.0, 0.0], [2.5, 0.0], [0.0, 2.5]]]])?;
+    /// assert_eq!(Grid::new(1.0)?.centres_in(&triangle)?, [[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]);
+    /// # Ok::<(), wherenext_geo::Error>(())
+    /// ```
+    pub fn centres_in(&self, area: &crate::Area) -> Result<Vec<[f64; 2]>, Error> {
+        let numbered = Requirement::new("within 2^31 cells of the origin", |cells| cells.abs() < f64::from(i32::MAX));
+        let (mut first, mut last) = ([i32::MAX; 2], [i32::MIN; 2]);
+        for vertex in area.polygons().iter().flatten().flatten() {
+            for axis in 0..2 {
+                let index = numbered.one("a vertex of the area", (vertex[axis] / self.size).floor())? as i32;
+                (first[axis], last[axis]) = (first[axis].min(index), last[axis].max(index));
+            }
+        }
+        let [columns, rows] = [0, 1].map(|axis| first[axis]..=last[axis]);
+        let [wide, high] = [&columns, &rows].map(|range| range.size_hint().0);
+        check::memory(format_args!("a grid of {wide} by {high} cells"), &[32, wide, high], "use larger cells")?;
+        let centres = rows.flat_map(|row| columns.clone().map(move |column| self.centre(Cell { column, row })));
+        Ok(centres.filter(|&centre| area.contains(centre) && matches!(self.cell(centre), Ok(Some(_)))).collect())
+    }
+
     /// The middle of a cell.
     pub fn centre(&self, cell: Cell) -> [f64; 2] {
         [cell.column, cell.row].map(|index| (f64::from(index) + 0.5) * self.size)

@@ -58,7 +58,7 @@ impl LocalPlane {
         Ok([wrapped(longitude - self.origin[0]) * east, (latitude - self.origin[1]) * north])
     }
 
-    /// The `[longitude, latitude]` that projects to `point`.
+    /// The `[longitude, latitude]` that projects to `point`. Fails if no place does.
     pub fn inverse(&self, point: [f64; 2]) -> Result<[f64; 2], Error> {
         check::FINITE.all("point", &point)?;
         let (east, latitude) = (point[0] / self.km_per_degree[0], self.origin[1] + point[1] / self.km_per_degree[1]);

@@ -101,6 +101,8 @@ impl Roads {
     pub const MOST_EDGES: usize = u32::MAX as usize;
 
     /// The network with a node at each of `points`, and these edges.
+    ///
+    /// Fails without a point, on an edge to a missing node, or on a cost outside 0 to 10²⁰⁰.
     pub fn new(points: &[[f64; 2]], edges: &[Edge]) -> Result<Self, Error> {
         let nodes = check::count("the number of nodes", points.len(), 1..=Self::MOST_EDGES)?;
         check::count("the number of edges", edges.len(), 0..=Self::MOST_EDGES)?;
@@ -148,11 +150,16 @@ impl Roads {
             .step_by(stride)
             .map(|&point| Ok(index.within(point, radius)?.len() - 1))
             .sum::<Result<usize, Error>>()?;
-        let pairs = sampled * stride / 2;
-        check::memory(format_args!("linking about {pairs} pairs of points"), &[128, pairs], "use a smaller radius")?;
+        let room_for = |pairs: usize| {
+            check::memory(format_args!("linking about {pairs} pairs of points"), &[128, pairs], "use a smaller radius")
+        };
+        room_for(sampled * stride / 2)?;
         for (from, &point) in points.iter().enumerate() {
             let later = index.within(point, radius)?.into_iter().filter(|near| near.index > from);
             edges.extend(later.map(|near| Edge::two_way(from, near.index, near.distance)));
+            if from % 64 == 0 {
+                room_for(edges.len())?;
+            }
         }
         Ok(Self { index: Ok(index).into(), ..Self::new(points, &edges)? })
     }

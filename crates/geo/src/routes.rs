@@ -88,7 +88,7 @@ impl Roads {
     }
 
     /// The travel costs among some `nodes`, which become sites 0, 1 and so on. It takes one search
-    /// for each, on the current rayon pool.
+    /// for each, on the current rayon pool, and 8 bytes for each pair.
     pub fn between(&self, nodes: &[usize]) -> Result<TravelTable, Error> {
         TravelTable::check_size(nodes.len())?;
         check::indices("nodes", nodes, self.points().len())?;

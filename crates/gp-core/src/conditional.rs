@@ -80,8 +80,8 @@ impl Conditional<'_> {
         coefficients
     }
 
-    /// Predicts at `places`, in time linear in their number. A place's answer does not depend on
-    /// which others are asked for.
+    /// Predicts at `places`, in time linear in their number and quadratic in the sites. A place's
+    /// answer does not depend on which others are asked for.
     pub fn predict(&self, places: &Places) -> Result<Prediction, Error> {
         let design = places.design(&self.gp.trend, self.gp.sites.dimension())?;
         let all: Vec<usize> = (0..places.points.len()).collect();

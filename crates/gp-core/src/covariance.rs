@@ -155,6 +155,11 @@ impl Covariance {
         self.0.typical(widths, share)
     }
 
+    /// The kernel, if this is no more than one.
+    pub(crate) fn plain(&self) -> Option<Kernel> {
+        if let Node::Round(kernel, None) = self.0 { Some(kernel) } else { None }
+    }
+
     pub(crate) fn count(&self, dimension: usize) -> usize {
         self.0.count(dimension)
     }

@@ -44,7 +44,8 @@ impl MarginalGp {
     /// The field at `places` for every row of `draws`. Thin the draws first: 200 are usually enough.
     ///
     /// Fails, naming the row, if a draw is out of range, and refuses a field past the
-    /// [memory limit](check::memory), at 4 bytes for each draw, site and place.
+    /// [memory limit](check::memory), at 4 bytes for each draw, site and place. A draw that leaves
+    /// almost no doubt at some place takes twice that.
     pub fn condition(&self, draws: &Draws, places: &Places) -> Result<GpField, Error> {
         self.condition_on(&self.parameters(draws)?, places)
     }

@@ -51,7 +51,8 @@ impl HeldOut {
 }
 
 impl Conditional<'_> {
-    /// Predicts each reading from all the others, in closed form and at these parameters.
+    /// Predicts each reading from all the others, at these parameters. The closed form takes one
+    /// inversion, cubic in the sites (Rasmussen and Williams 2006, section 5.4.2).
     pub fn leave_one_out(&self) -> Result<HeldOut, Error> {
         self.leave_groups_out(&(0..self.gp.values.len()).collect::<Vec<_>>())
     }

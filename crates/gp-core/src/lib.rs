@@ -35,6 +35,8 @@
 //! Distances are Euclidean, in the units of the coordinates and the lengthscale, in any number of
 //! dimensions. Project longitudes and latitudes first. Amplitudes and nuggets are standard
 //! deviations, in the units of the values.
+//!
+//! Whatever draws takes a generator of `rand`, such as [`stream(seed, 0)`](wherenext_numerics::stream::stream).
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 

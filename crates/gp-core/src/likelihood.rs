@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use faer::MatRef;
 use wherenext_model::{
-    Argument, Distribution, Expr, Flat, Gradients, Inputs, Model, Normal, Operation, Sampler, Shape, ZeroSumNormal,
+    Argument, Distribution, Expr, Flat, Generator, Gradients, Inputs, Model, Normal, Operation, Shape, ZeroSumNormal,
 };
 use wherenext_numerics::linalg::{Cholesky, add_product, column, column_mut};
 use wherenext_numerics::slice::dot;
@@ -101,8 +101,8 @@ impl Term {
 }
 
 /// Draws the coefficients from what [`Likelihood`] wrote of their conditional distribution.
-fn coefficient_sampler(gp: Arc<MarginalGp>, result: Expr<'_>) -> Sampler<'_> {
-    Sampler::new(vec![result], move |inputs, rng, out| {
+fn coefficient_sampler(gp: Arc<MarginalGp>, result: Expr<'_>) -> Generator<'_> {
+    Generator::new(vec![result], move |inputs, rng, out| {
         let (means, spread) = inputs.get(0)[1..].split_at(out.len());
         let mut white = vec![0.0; gp.trend.means.len()];
         fill_standard_normal(rng, &mut white);
@@ -144,9 +144,9 @@ impl<'m> Distribution<'m> for Readings<'m> {
         self.log_likelihood
     }
 
-    fn sampler(&self, _: &'m Model) -> Option<Sampler<'m>> {
+    fn generator(&self, _: &'m Model) -> Option<Generator<'m>> {
         let gp = self.gp.clone();
-        Some(Sampler::new(self.arguments.clone(), move |inputs, rng, out| {
+        Some(Generator::new(self.arguments.clone(), move |inputs, rng, out| {
             let (mut parameters, mut factor) = (blank_parameters(true), Cholesky::identity(out.len()));
             read_parameters(inputs, &mut parameters);
             if gp.check(&parameters).and_then(|()| gp.factor_into(&parameters, &mut factor)).is_err() {

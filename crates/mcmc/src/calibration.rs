@@ -68,7 +68,9 @@ impl Calibration {
     }
 
     /// Runs the test. `fit` gets one simulated world, as a table of one row, and a seed, and returns
-    /// the posterior draws given that world's data.
+    /// the posterior draws given that world's data. It is called once for each simulation, in parallel.
+    ///
+    /// Fails if the prior cannot be drawn from, or a fit has too few draws.
     pub fn run<E: From<Error> + Send>(
         &self,
         model: &impl Generative,

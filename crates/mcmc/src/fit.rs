@@ -29,7 +29,7 @@ impl TryFrom<Unchecked> for Fit {
     fn try_from(Unchecked { draws, statistics, run }: Unchecked) -> Result<Self, Error> {
         let fit = Self::with_statistics(draws, statistics)?;
         if let Some(Run { plan, chains }) = &run {
-            plan.check(fit.draws.width())?;
+            plan.check()?;
             let recorded = fit.statistics.as_ref().map(Draws::variables);
             let sound = |chain: &crate::chain::Chain| {
                 chain.is_consistent(fit.draws.width()) && recorded == Some(&chain.statistic_variables())
@@ -128,7 +128,7 @@ impl Fit {
             return Err(Error::CannotResume("these draws carry no sampler state"));
         };
         check::count("draws", draws, self.draws.draws_per_chain()..=usize::MAX)?;
-        Plan { draws, ..run.plan.clone() }.check(self.draws.width())?;
+        Plan { draws, ..run.plan.clone() }.check_to_run(self.draws.width())?;
         let mut probe = density.clone();
         let recognised = |(position, then): (&[f64], f64)| {
             position.len() == density.dimension() && (probe.value(position) - then).abs() <= 1e-6 * (1.0 + then.abs())

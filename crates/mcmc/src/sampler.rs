@@ -38,16 +38,22 @@ impl Default for Plan {
 pub(crate) const MOST_ITERATIONS: usize = 1 << 30;
 
 impl Plan {
-    pub(crate) fn check(&self, width: usize) -> Result<(), InvalidInput> {
+    pub(crate) fn check(&self) -> Result<(), InvalidInput> {
         check::count("chains", self.chains, 1..=10_000)?;
         check::count("first_chain", self.first_chain, 0..=MOST_ITERATIONS)?;
         check::count("thin", self.thin, 1..=1_000_000)?;
-        let (chains, draws) = (self.chains, check::count("draws", self.draws, 1..=usize::MAX)?);
+        check::count("draws", self.draws, 1..=MOST_ITERATIONS).map(drop)
+    }
+
+    /// Also requires room for draws of this `width`.
+    pub(crate) fn check_to_run(&self, width: usize) -> Result<(), InvalidInput> {
+        self.check()?;
+        let (chains, draws) = (self.chains, self.draws);
         let request = format_args!("keeping {chains} chains of {draws} draws of {width} values");
         check::memory(
             request,
             &[8, chains, draws, width.saturating_add(8)],
-            "`keep` fewer variables or `thin` the draws",
+            "`keep` fewer variables, or fewer `draws` with more `thin`",
         )
     }
 
@@ -88,7 +94,7 @@ impl<M: Method> Sampler<M> {
         self
     }
 
-    /// Sets the number of draws that each chain keeps. A run may store 2³¹ numbers in all.
+    /// Sets the number of draws that each chain keeps. They must fit the [memory limit](check::memory).
     pub fn draws(mut self, draws: usize) -> Self {
         self.plan.draws = draws;
         self
@@ -133,7 +139,7 @@ impl<M: Method> Sampler<M> {
             Some(names) => all.select(&names.iter().map(String::as_str).collect::<Vec<_>>())?,
             None => all,
         };
-        self.plan.check(Variable::total_width(kept.variables()))?;
+        self.plan.check_to_run(Variable::total_width(kept.variables()))?;
         self.plan.start.check(dimension)?;
         let chains = self.method.begin(&self.plan, density)?;
         let mut fit = Fit::unstarted(kept.variables(), Run { plan: self.plan.clone(), chains })?;

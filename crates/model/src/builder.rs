@@ -5,7 +5,7 @@ use std::ops::Range;
 use wherenext_traits::Variable;
 
 use crate::graph::{Form, Node, NodeId, Source};
-use crate::{Argument, Axis, CompiledModel, Distribution, Expr, ModelError, Sampler, Shape};
+use crate::{Argument, Axis, CompiledModel, Distribution, Error, Expr, Generator, Shape};
 
 /// A model while it is being written. See the [crate's front page](crate) for an example.
 ///
@@ -15,7 +15,7 @@ pub struct Model {
     pub(crate) nodes: RefCell<Vec<Node>>,
     declared: RefCell<Declarations>,
     names: RefCell<HashSet<String>>,
-    mistake: RefCell<Option<ModelError>>,
+    mistake: RefCell<Option<Error>>,
 }
 
 /// The named parts of a model, in the order written.
@@ -112,8 +112,8 @@ impl Model {
 
     /// An expression that is drawn afresh whenever a draw is recorded or simulated. It can feed
     /// derived quantities, but not the log density.
-    pub fn random<'m>(&'m self, shape: Shape, sampler: Sampler<'m>) -> Expr<'m> {
-        self.drawn(sampler.fits(shape), sampler.draw, &sampler.arguments)
+    pub fn random<'m>(&'m self, shape: Shape, generator: Generator<'m>) -> Expr<'m> {
+        self.drawn(generator.fits(shape), generator.draw, &generator.arguments)
     }
 
     /// Declares data and its distribution. Simulation replicates it under the same name.
@@ -166,23 +166,23 @@ impl Model {
     }
 
     /// Finishes the model, or returns the first mistake made in writing it.
-    pub fn build(&self) -> Result<CompiledModel, ModelError> {
+    pub fn build(&self) -> Result<CompiledModel, Error> {
         let declared = self.declared.borrow().clone();
         let total = self.total(&declared.terms.iter().map(|&(_, id)| self.expr(id)).collect::<Vec<_>>());
         match self.mistake.borrow().clone() {
             Some(mistake) => Err(mistake),
-            None if declared.dimension == 0 => Err(ModelError::NoParameters),
+            None if declared.dimension == 0 => Err(Error::NoParameters),
             None => CompiledModel::new(self.nodes.borrow().clone(), declared, total.id),
         }
     }
 
-    fn fail(&self, mistake: ModelError) {
+    fn fail(&self, mistake: Error) {
         self.mistake.borrow_mut().get_or_insert(mistake);
     }
 
     fn blame<'m>(&self, name: &str, expr: Expr<'m>) -> Expr<'m> {
         if let Some(problem) = expr.problem() {
-            self.fail(ModelError::Invalid { variable: name.into(), problem });
+            self.fail(Error::Invalid { variable: name.into(), problem });
         }
         expr
     }
@@ -190,11 +190,11 @@ impl Model {
     fn declare<'m>(&self, variable: &Variable, value: Expr<'m>) -> Expr<'m> {
         let name = variable.name();
         if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_') {
-            self.fail(ModelError::BadName(name.into()));
+            self.fail(Error::BadName(name.into()));
         }
         let labelled = variable.labels().into_iter().flatten().map(|label| format!("{name}[{label}]"));
         if let Some(taken) = labelled.chain([name.into()]).find(|name| !self.names.borrow_mut().insert(name.clone())) {
-            self.fail(ModelError::DuplicateName(taken));
+            self.fail(Error::DuplicateName(taken));
         }
         self.blame(name, value)
     }
@@ -219,7 +219,7 @@ impl Model {
     }
 
     fn draw_of<'m>(&'m self, name: &str, shape: Shape, distribution: &dyn Distribution<'m>) -> Option<NodeId> {
-        Some(self.blame(name, self.random(shape, distribution.sampler(self)?)).id)
+        Some(self.blame(name, self.random(shape, distribution.generator(self)?)).id)
     }
 
     fn shaped<'m>(&'m self, value: Expr<'m>, shape: Shape) -> Expr<'m> {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use wherenext_traits::{CannotSimulate, Generative, LogDensity, Rng, Variable};
 
-use crate::ModelError;
+use crate::Error;
 use crate::builder::Declarations;
 use crate::graph::{Node, NodeId};
 use crate::program::{Bindings, Program};
@@ -51,15 +51,15 @@ impl Definition {
     }
 
     fn simulation(&self) -> Result<Simulation, CannotSimulate> {
-        let draws = self.declared.simulated.iter().map(|(variable, draw)| draw.ok_or_else(|| no_sampler(variable)));
+        let draws = self.declared.simulated.iter().map(|(variable, draw)| draw.ok_or_else(|| no_generator(variable)));
         let data = self.program(&self.by_value, &draws.collect::<Result<Vec<_>, _>>()?);
         let priors = self.declared.parameters.iter().map(|p| Some(self.program(&self.by_value, &[p.prior_draw?])));
         Ok(Simulation { priors: priors.collect(), data })
     }
 }
 
-fn no_sampler(variable: &Variable) -> CannotSimulate {
-    CannotSimulate { variable: variable.name().into(), reason: "its distribution is flat or has no sampler".into() }
+fn no_generator(variable: &Variable) -> CannotSimulate {
+    CannotSimulate { variable: variable.name().into(), reason: "its distribution is flat or has no generator".into() }
 }
 
 fn check_drawn(variable: &Variable, values: &[f64]) -> Result<(), CannotSimulate> {
@@ -79,7 +79,7 @@ fn nodes(named: &[(Variable, NodeId)]) -> Vec<NodeId> {
 }
 
 impl CompiledModel {
-    pub(crate) fn new(graph: Vec<Node>, declared: Declarations, total: NodeId) -> Result<Self, ModelError> {
+    pub(crate) fn new(graph: Vec<Node>, declared: Declarations, total: NodeId) -> Result<Self, Error> {
         let (mut by_position, mut by_value, mut offset) = (Bindings::new(), Bindings::new(), 0);
         for parameter in &declared.parameters {
             by_position.extend(parameter.free.iter().map(|free| (free.node, free.range.start)));
@@ -91,7 +91,7 @@ impl CompiledModel {
         if density.is_random(DENSITY) {
             let mut terms = definition.declared.terms.iter();
             let culprit = terms.find(|(_, term)| definition.program(&definition.by_position, &[*term]).is_random(0));
-            return Err(ModelError::Invalid {
+            return Err(Error::Invalid {
                 variable: culprit.map(|(name, _)| name.clone()).unwrap_or_default(),
                 problem: "its density uses a random expression, such as an effect that is integrated out".into(),
             });
@@ -109,17 +109,17 @@ impl CompiledModel {
     /// The free coordinates of the others are 0.
     ///
     /// Fails on an unknown name, a wrong length, or a value outside the parameter's constraint.
-    pub fn position_of(&self, values: &[(&str, &[f64])]) -> Result<Vec<f64>, ModelError> {
+    pub fn position_of(&self, values: &[(&str, &[f64])]) -> Result<Vec<f64>, Error> {
         let Definition { declared, by_position, by_value, .. } = &*self.definition;
         let sampled = || declared.parameters.iter().filter_map(|p| Some((p, p.free.as_ref()?)));
         if let Some(&(name, _)) = values.iter().find(|(name, _)| sampled().all(|(p, _)| p.variable.name() != *name)) {
-            return Err(ModelError::UnknownName(name.into()));
+            return Err(Error::UnknownName(name.into()));
         }
         let mut position = vec![0.0; declared.dimension];
         let mut natural = vec![0.0; Variable::total_width(&self.parameters())];
         for (parameter, free) in sampled() {
             let (name, width) = (parameter.variable.name(), parameter.variable.width());
-            let invalid = |problem: String| ModelError::Invalid { variable: name.into(), problem };
+            let invalid = |problem: String| Error::Invalid { variable: name.into(), problem };
             let own = by_value[&parameter.value]..by_value[&parameter.value] + width;
             let wanted = values.iter().find(|(given, _)| *given == name).map(|&(_, value)| value);
             if let Some(wanted) = wanted {
@@ -231,7 +231,11 @@ impl Generative for CompiledModel {
         let priors = declared.parameters.iter().zip(&mut simulation.priors).zip(redraw);
         for ((parameter, prior), _) in priors.filter(|&(_, &flagged)| flagged) {
             let mut drawn = vec![0.0; parameter.variable.width()];
-            prior.as_mut().ok_or_else(|| no_sampler(&parameter.variable))?.evaluate(parameters, Some(rng), &mut drawn);
+            prior.as_mut().ok_or_else(|| no_generator(&parameter.variable))?.evaluate(
+                parameters,
+                Some(rng),
+                &mut drawn,
+            );
             check_drawn(&parameter.variable, &drawn)?;
             parameters[by_value[&parameter.value]..][..drawn.len()].copy_from_slice(&drawn);
         }

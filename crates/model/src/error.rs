@@ -1,7 +1,7 @@
 /// A mistake in a model's definition.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum ModelError {
+pub enum Error {
     /// A name is empty, or holds something other than letters, digits and underscores.
     #[error("`{0}` cannot name a variable: use letters, digits and underscores")]
     BadName(String),

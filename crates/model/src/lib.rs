@@ -19,7 +19,7 @@
 //! let mut gradient = [0.0; 10];
 //! let log_density = model.value_and_gradient(&[0.0; 10], &mut gradient);
 //! assert!((log_density + 43.4356).abs() < 1e-4 && (gradient[0] - 0.4635).abs() < 1e-4);
-//! # Ok::<(), wherenext_model::ModelError>(())
+//! # Ok::<(), wherenext_model::Error>(())
 //! ```
 //!
 //! The result implements [`LogDensity`](wherenext_traits::LogDensity) and
@@ -59,7 +59,7 @@ pub use builder::Model;
 pub use compiled::CompiledModel;
 pub use constraint::Constraint;
 pub use distribution::*;
-pub use error::ModelError;
+pub use error::Error;
 pub use expr::Expr;
 pub use operation::{Gradients, Inputs, Operation};
 pub use shape::{Axis, Shape};

@@ -50,7 +50,7 @@ fn values_at(model: &mut CompiledModel, position: &[f64]) -> Vec<f64> {
     row
 }
 
-/// A wrong Jacobian would change the mass, and a wrong sampler the mean.
+/// A wrong Jacobian would change the mass, and a wrong generator the mean.
 #[test]
 fn priors_integrate_to_their_mass_and_agree_with_their_draws() {
     let rule = Rule::gauss_legendre(400);
@@ -96,6 +96,6 @@ fn values_outside_a_constraint_are_refused() {
     let simplex = built(|m| _ = m.vector("x", 3, Dirichlet::new(1.0)));
     assert!(simplex.position_of(&[("x", &[0.2, 0.2, 0.2])]).is_err());
     assert!(simplex.position_of(&[("x", &[0.5, 0.5])]).is_err());
-    assert_eq!(simplex.position_of(&[("y", &[1.0])]), Err(ModelError::UnknownName("y".into())));
+    assert_eq!(simplex.position_of(&[("y", &[1.0])]), Err(Error::UnknownName("y".into())));
     assert!(built(|m| _ = m.param("x", Exponential::new(1.0))).position_of(&[("x", &[-1.0])]).is_err());
 }

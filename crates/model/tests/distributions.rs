@@ -1,4 +1,4 @@
-//! Each family's density against SciPy, its gradient against finite differences, and its sampler
+//! Each family's density against SciPy, its gradient against finite differences, and its generator
 //! against its density.
 
 mod common;
@@ -92,7 +92,7 @@ fn gradients_in_the_arguments() {
 /// support. Moving each argument in turn, both ways, tests the draws in every direction that the
 /// family has.
 #[test]
-fn samplers_follow_their_densities() {
+fn generators_follow_their_densities() {
     for &(name, family) in FAMILIES {
         let mut model = model_of(family, &table(name)[0]);
         // A narrower uniform distribution is still supported by the wider one, but not the reverse.

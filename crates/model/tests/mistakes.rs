@@ -4,7 +4,7 @@ use wherenext_model::*;
 use wherenext_numerics::stream::stream;
 use wherenext_traits::{Generative, LogDensity};
 
-/// A family with no sampler and no tails.
+/// A family with no generator and no tails.
 struct Laplace<'m>(Expr<'m>);
 
 impl<'m> Distribution<'m> for Laplace<'m> {
@@ -43,7 +43,7 @@ const MISTAKES: &[(Mistake, &str)] = &[
     (|m, _| _ = m.param("p", Poisson::new(1.0)), "in `p`: a parameter cannot be a whole number"),
     (|m, _| _ = m.param("p", Dirichlet::new(1.0)), "in `p`: this prior is for a vector"),
     (|m, _| _ = m.vector("p", 0, Flat), "in `p`: a parameter cannot be a vector of 0"),
-    (|m, _| _ = m.vector("p", usize::MAX, Flat), "in `p`: a parameter cannot be"),
+    (|m, _| _ = m.vector("p", usize::MAX, Flat), "in `p`: a vector of 18446744073709551615 needs"),
     (
         |m, x| _ = m.param("p", Gamma::new(x.at(0), 1.0).above(1.0)),
         "in `p`: this family can be bounded only with fixed",
@@ -78,13 +78,13 @@ const MISTAKES: &[(Mistake, &str)] = &[
         "in `y`: counts cannot be mixed",
     ),
     (
-        |m, x| _ = m.derived("d", m.random(Shape::Vector(5), Normal::new(x, 1.0).sampler(m).unwrap())),
+        |m, x| _ = m.derived("d", m.random(Shape::Vector(5), Normal::new(x, 1.0).generator(m).unwrap())),
         "in `d`: cannot combine",
     ),
     (|m, _| m.observe("y", 1.0, Mixture::new()), "in `y`: the mixture has no components"),
     (|m, x| m.predict("future", 2, Normal::new(x, 1.0)), "in `future`: cannot combine"),
     (
-        |m, _| m.term("t", m.random(Shape::Scalar, Sampler::new(vec![], |_, _, out| out[0] = 0.0))),
+        |m, _| m.term("t", m.random(Shape::Scalar, Generator::new(vec![], |_, _, out| out[0] = 0.0))),
         "in `t`: its density uses a random expression",
     ),
 ];
@@ -97,7 +97,7 @@ fn mistakes_name_their_variable() {
         let error = m.build().expect_err(expected).to_string();
         assert!(error.starts_with(expected), "{error}\nis not\n{expected}");
     }
-    assert_eq!(Model::new().build().unwrap_err(), ModelError::NoParameters);
+    assert_eq!(Model::new().build().unwrap_err(), Error::NoParameters);
 }
 
 #[test]

@@ -27,14 +27,14 @@ macro_rules! kernels {
 }
 
 kernels! {
-exp<T>(T) = elementary::exp;
-ln(f64) = elementary::ln;
-ln_1p(f64) = elementary::ln_1p;
-atan(f64) = elementary::atan;
-logistic(f64) = elementary::logistic;
-ln_gamma(f64) = gamma::ln_gamma;
-normal_cdf<T>(T) = normal::cdf;
-normal_log_cdf(f64) = normal::log_cdf;
+    exp<T>(T) = elementary::exp;
+    ln(f64) = elementary::ln;
+    ln_1p(f64) = elementary::ln_1p;
+    atan(f64) = elementary::atan;
+    logistic(f64) = elementary::logistic;
+    ln_gamma(f64) = gamma::ln_gamma;
+    normal_cdf<T>(T) = normal::cdf;
+    normal_log_cdf(f64) = normal::log_cdf;
 }
 
 /// Applies [`normal::quantile`] to each value.

@@ -2,12 +2,12 @@
 //! speak for themselves.
 //!
 //! ```
-//! use wherenext_survey_models::{FayHerriot, Survey};
+//! use wherenext_survey_models::{FayHerriot, Scale, Survey};
 //!
 //! // Six simulated districts. The fifth has a very noisy survey, and the last has none.
 //! let estimates = [Some(10.0), Some(14.5), Some(15.0), Some(21.0), Some(40.0), None];
 //! let survey = Survey::new(&estimates, &[1.0, 1.0, 1.0, 1.0, 12.0, 0.0])?;
-//! let fit = FayHerriot::new(&survey).covariate("score", &[1.0, 2.0, 3.0, 4.0, 3.0, 2.0]).fit()?;
+//! let fit = FayHerriot::new(Scale::Identity, &survey).covariate("score", &[1.0, 2.0, 3.0, 4.0, 3.0, 2.0]).fit()?;
 //!
 //! let noisy = &fit.areas()[4];
 //! assert!(noisy.survey_weight < 0.05 && (noisy.estimate - 17.0).abs() < 1.0);

@@ -14,6 +14,8 @@ use crate::Error;
 /// assert_eq!((polish.levels, polish.offsets), (vec![5.0, 7.0, 9.0], vec![0.0, 1.0, 0.0]));
 /// # Ok::<(), wherenext_survey_models::Error>(())
 /// ```
+///
+/// The method is Tukey's (1977).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct MedianPolish {
     /// Each area's median, once the offsets are taken away.

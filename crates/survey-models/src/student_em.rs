@@ -191,7 +191,8 @@ impl TryFrom<Unchecked> for StudentNoise {
 }
 
 impl StudentNoise {
-    /// Noise with these positive degrees of freedom and scale.
+    /// Noise with these positive degrees of freedom and scale. The scale is in the readings' units, and is
+    /// not a variance: that is scale² · freedom / (freedom − 2).
     pub fn new(freedom: f64, scale: f64) -> Result<Self, Error> {
         let (freedom, scale) = (check::SCALE.one("freedom", freedom)?, check::POSITIVE.one("scale", scale)?);
         Ok(Self { freedom, scale, log_peak: student::log_peak(freedom) - scale.ln() })

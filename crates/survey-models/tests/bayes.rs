@@ -10,7 +10,7 @@ use wherenext_survey_models::*;
 use wherenext_traits::{Estimate, FieldEnsemble};
 
 const PRIORS: Priors =
-    Priors { intercept: (-1.5, 1.0), area_spread: 0.5, shift: 0.5, change_spread: 0.3, design_level: (3.0, 1.0) };
+    Priors { intercept: [-1.5, 1.0], area_spread: 0.5, shift: 0.5, change_spread: 0.3, design_level: [3.0, 1.0] };
 
 /// Data simulated from the two-survey model. Each survey misses some areas.
 struct World {
@@ -160,8 +160,8 @@ fn the_posterior_is_that_of_the_plain_model() {
     let mut world = world(60, 3);
     let mut readings = world.surveys[0].readings().to_vec();
     (readings[0], readings[1]) = (
-        Some(Reading { estimate: 0.0, standard_error: 0.05, size: Some(90.0) }),
-        Some(Reading { estimate: 1.0, standard_error: 0.3, size: Some(8.0) }),
+        Some(Reading { counted: false, estimate: 0.0, standard_error: 0.05, size: Some(90.0) }),
+        Some(Reading { counted: false, estimate: 1.0, standard_error: 0.3, size: Some(8.0) }),
     );
     world.surveys[0] = readings.try_into().unwrap();
     // The published error of a zero would otherwise pin its area, which the plain model cannot sample.

@@ -27,7 +27,8 @@ fn world(areas: usize, seed: u64) -> World {
 
 impl World {
     fn model(&self) -> FayHerriot {
-        FayHerriot::new(&Survey::new(&self.estimates, &self.errors).unwrap()).covariate("x", &self.covariate)
+        FayHerriot::new(Scale::Identity, &Survey::new(&self.estimates, &self.errors).unwrap())
+            .covariate("x", &self.covariate)
     }
 }
 
@@ -43,12 +44,12 @@ fn equal_variances_give_the_closed_forms() {
         [(Reml, total - 0.16), (Moments, total - 0.16), (MaximumLikelihood, total * 29.0 / 30.0 - 0.16)]
     {
         assert_relative_eq!(
-            FayHerriot::new(&survey).method(method).fit().unwrap().area_variance(),
+            FayHerriot::new(Scale::Identity, &survey).method(method).fit().unwrap().area_variance(),
             expected,
             max_relative = 1e-9
         );
     }
-    let (area, shrinkage) = (FayHerriot::new(&survey).fit().unwrap().areas()[3], 0.16 / total);
+    let (area, shrinkage) = (FayHerriot::new(Scale::Identity, &survey).fit().unwrap().areas()[3], 0.16 / total);
     assert_relative_eq!(area.estimate, values[3] - shrinkage * (values[3] - mean(&values)), max_relative = 1e-9);
     assert_relative_eq!(area.mse, 0.16 * (1.0 - shrinkage + 5.0 * shrinkage / 30.0), max_relative = 1e-9);
 }
@@ -98,7 +99,7 @@ fn the_way_back_from_a_curved_scale_is_unbiased() {
             .map(|(&x, error)| error * (natural(x + 1e-6) - natural(x - 1e-6)) / 2e-6)
             .collect();
         let survey = Survey::new(&world.estimates.iter().map(|&x| natural(x)).collect::<Vec<_>>(), &errors).unwrap();
-        let fit = FayHerriot::new(&survey).covariate("x", &world.covariate).scale(scale).fit().unwrap();
+        let fit = FayHerriot::new(scale, &survey).covariate("x", &world.covariate).fit().unwrap();
         let gaps =
             || fit.areas().iter().zip(&world.truths).map(|(area, &truth)| (area.estimate - natural(truth), area.mse));
         assert!(Estimate::mean_of(&gaps().map(|(gap, _)| gap).collect::<Vec<_>>()).agrees_with(0.0, 4.0), "{scale:?}");
@@ -135,7 +136,7 @@ fn an_exact_survey_is_kept_and_a_missing_one_is_the_limit_of_a_useless_one() {
         assert_eq!((useless.areas()[0].estimate, useless.areas()[0].mse), (world.estimates[0], 0.0));
         let readings: Vec<_> =
             world.estimates.iter().enumerate().map(|(area, &value)| (area != 1).then_some(value)).collect();
-        let missing = FayHerriot::new(&Survey::new(&readings, &world.errors).unwrap())
+        let missing = FayHerriot::new(Scale::Identity, &Survey::new(&readings, &world.errors).unwrap())
             .covariate("x", &world.covariate)
             .method(method)
             .fit()
@@ -154,11 +155,11 @@ fn an_exact_survey_is_kept_and_a_missing_one_is_the_limit_of_a_useless_one() {
 fn the_boundary_is_flagged_and_adjusted_reml_avoids_it() {
     let survey = Survey::new(&[1.0, 1.1, 0.9, 1.0, 1.05, 0.95], &[0.1, 1.0, 1.0, 3.0, 3.0, 9.0]).unwrap();
     for method in [Reml, MaximumLikelihood, Moments, AdjustedReml] {
-        let fit = FayHerriot::new(&survey).method(method).fit().unwrap();
+        let fit = FayHerriot::new(Scale::Identity, &survey).method(method).fit().unwrap();
         assert_eq!(fit.is_at_boundary(), method != AdjustedReml);
         assert!(fit.areas().iter().all(|area| area.mse > 0.0), "{method:?}");
     }
-    let all_exact = FayHerriot::new(&Survey::new(&[2.0; 4], &[0.0; 4]).unwrap()).fit().unwrap();
+    let all_exact = FayHerriot::new(Scale::Identity, &Survey::new(&[2.0; 4], &[0.0; 4]).unwrap()).fit().unwrap();
     assert_eq!(estimates(&all_exact), [2.0; 4]);
 }
 
@@ -205,7 +206,7 @@ fn the_milk_data_match_rs_sae() {
     let column = |at: usize| table.lines().skip(1).map(|line| line.split(',').nth(at).unwrap()).collect::<Vec<_>>();
     let numbers = |at: usize| column(at).iter().map(|cell| cell.parse().unwrap()).collect::<Vec<f64>>();
     for (name, method) in [("REML", Reml), ("ML", MaximumLikelihood), ("FH", Moments)] {
-        let fit = FayHerriot::new(&Survey::new(&numbers(2), &numbers(3)).unwrap())
+        let fit = FayHerriot::new(Scale::Identity, &Survey::new(&numbers(2), &numbers(3)).unwrap())
             .factor("area", &column(5))
             .method(method)
             .fit()

@@ -207,12 +207,13 @@ impl Draws {
         self.project(&names.iter().map(find).collect::<Result<Vec<_>, _>>()?)
     }
 
-    /// One chain of `count` rows, evenly spaced through all chains.
+    /// One chain of `count` rows, evenly spaced through all chains. Fails if there are fewer.
     pub fn thin_to(&self, count: usize) -> Result<Self, DrawsError> {
         Ok(self.disjoint_sets(1, count)?.remove(0))
     }
 
     /// `sets` tables of `count` rows each, all evenly spaced through the chains and sharing no row.
+    /// Fails if there are too few rows for that.
     pub fn disjoint_sets(&self, sets: usize, count: usize) -> Result<Vec<Self>, DrawsError> {
         check::count("sets", sets, 1..=usize::MAX)?;
         check::count("count", count, 1..=self.len() / sets)?;

@@ -46,7 +46,7 @@ impl Placement<'_> {
     pub fn brute_force(&self, site: usize) -> Result<BruteForce, Error> {
         self.check_sites(&[site])?;
         let (frame, marginals, rule) = (&*self.frame, &self.frame.marginals, self.threshold.rule());
-        let overtrusted: Vec<f64> = self.noise.iter().map(|noise| noise / OVERTRUST).collect();
+        let overtrusted = self.noise.over(OVERTRUST);
         let networks = [&self.noise, &overtrusted].map(|noise| Network::new(frame, noise, 0));
         let (_, row) = networks[0].site_with_row(site)?;
         let information = |area: usize| {
@@ -82,7 +82,7 @@ impl Placement<'_> {
                         .zip(&places)
                         .map(|(gap, &place)| marginals.means[member][place] + gap)
                         .collect();
-                    let value = truth[site_at] + self.noise[member].sqrt() * standard_normal(&mut rng);
+                    let value = truth[site_at] + self.noise.at(member, site).sqrt() * standard_normal(&mut rng);
                     let avoided = |(reading, update): &(_, Update)| {
                         let calls = areas.iter().zip(&truth).zip(update.probabilities(reading, &[value]));
                         calls.fold(0.0, |total, ((&area, &truth), after)| {

@@ -34,6 +34,9 @@ impl Placement<'_> {
     /// Each simulation draws the readings jointly, updates and reweights every member on all of
     /// them, and makes the calls. It counts what the flipped calls save under that posterior, which
     /// has the same mean as the fall in expected loss and far less noise.
+    ///
+    /// Time grows as simulations × members × sites × undecided places. Fails on a site that is out of
+    /// range or repeated, on more than 5,000, or past the [memory limit](check::memory).
     pub fn joint_value(&self, sites: &[usize]) -> Result<Worth, Error> {
         Ok(self.joint_values(&[sites])?.values()[0])
     }
@@ -69,7 +72,7 @@ impl Placement<'_> {
         let problem = self.clone().shortcuts(Shortcuts::none())?;
         let (union, sets) = Union::covering(&problem.frame, &problem.noise, sets)?;
         let (readings, groups) =
-            (union.simulate(simulations, seed), if jackknife { calls::jackknife_groups(&problem) } else { 0 });
+            (union.simulate(simulations, seed)?, if jackknife { calls::jackknife_groups(&problem) } else { 0 });
         let (done, total, mut samples) = (AtomicUsize::new(0), sets.len() * simulations, Vec::new());
         for positions in sets {
             let conditioned = Conditioned::new(&problem, &union, positions)?;

@@ -8,6 +8,7 @@ use wherenext_numerics::vectorized;
 use crate::Error;
 use crate::error::in_order;
 use crate::frame::{Frame, Row};
+use crate::noise::Variances;
 use crate::reading::Reading;
 
 /// What the picks have done to one member.
@@ -23,7 +24,7 @@ struct Member {
 
 pub(crate) struct Network<'a> {
     pub frame: &'a Frame<'a>,
-    noise: &'a [f64],
+    noise: &'a Variances,
     budget: usize,
     picks: Vec<usize>,
     members: Vec<Member>,
@@ -43,7 +44,7 @@ pub(crate) struct Site {
 pub(crate) const RESOLUTION: f64 = 1e-9;
 
 impl<'a> Network<'a> {
-    pub fn new(frame: &'a Frame<'a>, noise: &'a [f64], budget: usize) -> Self {
+    pub fn new(frame: &'a Frame<'a>, noise: &'a Variances, budget: usize) -> Self {
         let member = Member { left: vec![1.0; frame.areas.len()], ..Member::default() };
         Self { frame, noise, budget, picks: Vec::new(), members: vec![member; frame.marginals.members()] }
     }
@@ -91,11 +92,8 @@ impl<'a> Network<'a> {
             };
             let variances: Vec<f64> = marginals.variances.iter().enumerate().map(left).collect();
             let floor = (RESOLUTION * marginals.pooled_variances[place]).max(1e-200);
-            let sds = variances
-                .iter()
-                .zip(self.noise)
-                .map(|(variance, noise)| (variance + noise.max(floor)).sqrt())
-                .collect();
+            let sd = |(member, variance): (usize, &f64)| (variance + self.noise.at(member, place).max(floor)).sqrt();
+            let sds = variances.iter().enumerate().map(sd).collect();
             let means = marginals.means.iter().map(|means| means[place]).collect();
             Site { place, variances, reading: Reading::new(&marginals.weights, means, sds), loadings }
         };

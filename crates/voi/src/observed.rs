@@ -49,6 +49,9 @@ impl std::fmt::Debug for Observed<'_> {
 
 impl<'a> Observed<'a> {
     /// `field` after reading `values` at `sites`, which may repeat, with this `noise` variance.
+    ///
+    /// It keeps 8 bytes for each member, place and reading. Fails past 5,000 readings, or if every
+    /// member finds the values impossible.
     pub fn new(
         field: &'a dyn FieldEnsemble,
         sites: &[usize],
@@ -59,8 +62,7 @@ impl<'a> Observed<'a> {
         check::indices("sites", sites, marginals.places())?;
         check::length("values", values.len(), sites.len())?;
         check::FINITE.all("values", values)?;
-        let (frame, noise) =
-            (Frame::everywhere(field, marginals.clone()), noise.into().of_members(marginals.members())?);
+        let (frame, noise) = (Frame::everywhere(field, marginals.clone()), noise.into().in_field(&marginals)?);
         let (positions, mut surprises, mut members) = (Vec::from_iter(0..sites.len()), Vec::new(), Vec::new());
         let solved = Union::new(&frame, &noise, Pick::plain(sites))?.solve_all(&positions)?;
         let forecasts = solved.iter().map(|solved| &solved.forecast);

@@ -99,7 +99,7 @@ impl Outlook {
         Self::with_scatter(field, threshold, 0.0)
     }
 
-    /// The outlook if the truth at each place is the field plus independent `scatter`.
+    /// The outlook if the truth at each place is the field plus independent scatter of this variance.
     pub fn with_scatter(
         field: &dyn FieldEnsemble,
         threshold: &Threshold,
@@ -110,20 +110,27 @@ impl Outlook {
 
     pub(crate) fn new(marginals: &Marginals, threshold: &Threshold, scatter: &Noise) -> Result<Self, Error> {
         threshold.check(marginals.places())?;
-        let scatter = scatter.of_members(marginals.members())?;
+        let scatter = scatter.in_field(marginals)?;
         let mut probabilities = vec![0.0; marginals.places()];
-        for (member, scatter) in scatter.iter().enumerate() {
+        for member in 0..marginals.members() {
             let pairs = marginals.means[member].iter().zip(&marginals.variances[member]);
-            let mut chances: Vec<f64> =
-                pairs.map(|(&mean, variance)| threshold.score(mean, variance + scatter)).collect();
+            let mut chances: Vec<f64> = pairs
+                .enumerate()
+                .map(|(place, (&mean, variance))| threshold.score(mean, variance + scatter.at(member, place)))
+                .collect();
             normal_cdf(&mut chances);
             add_scaled(&mut probabilities, marginals.weights[member], &chances);
         }
         probabilities.iter_mut().for_each(|probability| *probability = probability.min(1.0));
-        let scatter = wherenext_numerics::slice::dot(&scatter, &marginals.weights);
+        let scatter = scatter.pooled(&marginals.weights);
         Ok(Self {
             means: marginals.pooled_means.clone(),
-            sds: marginals.pooled_variances.iter().map(|variance| (variance + scatter).sqrt()).collect(),
+            sds: marginals
+                .pooled_variances
+                .iter()
+                .enumerate()
+                .map(|(place, variance)| (variance + scatter.at(0, place)).sqrt())
+                .collect(),
             flagged: probabilities.iter().map(|&probability| threshold.rule().flags(probability)).collect(),
             risks: threshold.risks(&probabilities)?,
             probabilities,

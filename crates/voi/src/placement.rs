@@ -17,7 +17,7 @@ use crate::{Error, Noise, Outlook, Shortcuts, Threshold};
 pub struct Placement<'a> {
     pub(crate) frame: Arc<Frame<'a>>,
     pub(crate) threshold: Threshold,
-    pub(crate) noise: Vec<f64>,
+    pub(crate) noise: crate::noise::Variances,
     pub(crate) shortcuts: Shortcuts,
     pub(crate) simulations: usize,
     pub(crate) seed: u64,
@@ -48,7 +48,7 @@ impl<'a> Placement<'a> {
         let marginals = Arc::new(Marginals::of(field)?);
         let outlook = Outlook::new(&marginals, &threshold, &0.0.into())?;
         Ok(Self {
-            noise: noise.into().of_members(marginals.members())?,
+            noise: noise.into().in_field(&marginals)?,
             candidates: (0..marginals.places()).collect(),
             frame: Arc::new(Frame::new(field, marginals, &threshold, outlook.undecided(threshold.rule().negligible()))),
             outlook: Arc::new(outlook),
@@ -78,7 +78,7 @@ impl<'a> Placement<'a> {
 
     /// Changes the noise of a new reading.
     pub fn noise(self, noise: impl Into<Noise>) -> Result<Self, Error> {
-        Ok(Self { noise: noise.into().of_members(self.frame.marginals.members())?, ..self })
+        Ok(Self { noise: noise.into().in_field(&self.frame.marginals)?, ..self })
     }
 
     /// Turns approximations on or off.

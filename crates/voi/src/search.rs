@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use wherenext_numerics::slice::dot;
 use wherenext_traits::{FieldEnsemble, Members, check};
 
 use crate::fixed_means::FixedMeans;
 use crate::frame::Frame;
 use crate::moving_means::MovingMeans;
 use crate::network::Network;
+use crate::noise::Variances;
 use crate::outlook::Marginals;
 use crate::pooled::Pooled;
 use crate::{Error, Objective, Placement, Plan, Rescoring, Stop, greedy};
@@ -70,7 +70,7 @@ impl Placement<'_> {
             return Ok(Plan::empty(Stop::NothingUndecided));
         }
         let negligible = 1e-12 * at_stake * rule.miss.max(rule.false_alarm);
-        let moving_means = |field: &dyn FieldEnsemble, noise: &[f64]| {
+        let moving_means = |field: &dyn FieldEnsemble, noise: &Variances| {
             let frame = Frame::new(field, Arc::new(Marginals::of(field)?), &self.threshold, self.frame.areas.clone());
             self.run_greedy(
                 MovingMeans::new(self, Network::new(&frame, noise, self.memory_budget)),
@@ -85,14 +85,11 @@ impl Placement<'_> {
                 self.run_greedy(FixedMeans { problem: self, network }, count, rescoring, negligible)
             }
             (Search::MovingMeans, None) => {
-                moving_means(&Pooled { field: self.frame.field, marginals }, &[dot(&self.noise, &marginals.weights)])
+                moving_means(&Pooled { field: self.frame.field, marginals }, &self.noise.pooled(&marginals.weights))
             }
             (Search::MovingMeans, Some(stride)) => {
                 let members: Vec<usize> = (0..marginals.members()).step_by(stride).collect();
-                moving_means(
-                    &Members::of(self.frame.field, &members)?,
-                    &members.iter().map(|&member| self.noise[member]).collect::<Vec<_>>(),
-                )
+                moving_means(&Members::of(self.frame.field, &members)?, &self.noise.of_members(&members))
             }
         }
     }

@@ -89,10 +89,23 @@ fn on_a_mixture_it_reaches_99_percent_of_the_optimum() {
 }
 
 #[test]
+fn each_place_may_have_its_own_noise() {
+    let noises: Vec<f64> = (0..PLACES).map(|site| 0.02 * 3_f64.powi((site * 3 % 5) as i32)).collect();
+    for seed in 0..4 {
+        let field = Mixture::new(1, seed, 1.0);
+        let problem = problem(&field).noise(Noise::PerPlace(noises.clone())).unwrap();
+        let value =
+            |sites: &[usize]| exact(&field, &sites.iter().map(|&site| (site, noises[site])).collect::<Vec<_>>());
+        let (plan, optimum) = (problem.choose(3).unwrap(), best(&subsets(PLACES, |set| set.len() == 3), value));
+        assert!(value(plan.sites()) > 0.99 * optimum && plan.worth().estimate().agrees_with(optimum, 4.0), "{seed}");
+    }
+}
+
+#[test]
 fn costs_sensors_and_a_budget_reach_the_optimum() {
     let (costs, sensors): (Vec<f64>, _) = (
         (0..PLACES).map(|site| 1.0 + (site * 5 % 7) as f64 / 2.0).collect(),
-        [Sensor::new(1.0, 0.0), Sensor::new(0.05, 1.5)],
+        [Sensor::new(1.0), Sensor::new(0.05).cost(1.5)],
     );
     for seed in 0..4 {
         let field = Mixture::new(1, seed, 1.0);
@@ -194,7 +207,7 @@ fn a_required_site_gets_the_dear_sensor_when_that_is_best() {
     let field = GaussianField::new(&[0.0; 4], |a, b| f64::from(a == b)).unwrap();
     let (problem, sensors) = (
         Placement::new(&field, Threshold::above(0.0), 1.0).unwrap(),
-        [Sensor::new(100.0, 0.0), Sensor::new(0.01, 2.0)],
+        [Sensor::new(100.0), Sensor::new(0.01).cost(2.0)],
     );
     assert_eq!(
         problem.recommend(&Terms::new().budget(3.0).require(&[0]).sensors(&sensors)).unwrap().sensors(),
@@ -226,7 +239,7 @@ fn impossible_terms_are_named() {
         (Terms::new().require(&[1, 2]).count(1), "the number of required sites is 2"),
         (Terms::new().require(&[1]).forbid(&[1]), "the required and then the forbidden sites[1] is 1"),
         (Terms::new().pending(&[PLACES]), "the pending sites[0] is 12"),
-        (Terms::new().sensors(&[Sensor::new(-1.0, 0.0)]), "added variance[2] is -1"),
+        (Terms::new().sensors(&[Sensor::new(-1.0)]), "added variance[2] is -1"),
         (Terms::new().site_costs(&[1.0]), "site_costs has 1 entries"),
     ] {
         let error = problem(&field).recommend(&terms).unwrap_err().to_string();

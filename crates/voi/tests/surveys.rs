@@ -138,7 +138,7 @@ fn excluded_sites_are_gone_round_or_cut_a_goal_off() {
 #[test]
 fn a_budget_in_hours_counts_travel_and_is_never_overspent() {
     let road = road();
-    let rules = rules(&road, Budget::hours(1.0, 1.0 / 6.0, 1.0 / 30.0));
+    let rules = rules(&road, Budget::new(1.0, 1.0 / 6.0, 1.0 / 30.0));
     for policy in every_policy() {
         let mut survey = Survey::new(mixture(), &rules, 0).unwrap();
         assert_eq!(follow(&mut survey, &policy, 1.0), End::BudgetSpent);
@@ -147,7 +147,7 @@ fn a_budget_in_hours_counts_travel_and_is_never_overspent() {
     let mut parked = Survey::new(mixture(), &rules, 0).unwrap();
     (0..5).for_each(|_| parked.tell(0, 0.1).unwrap());
     assert_eq!(parked.ask(&Random), Ok(Next::Go { site: 0, cost: 0.0, goal: 0 }));
-    assert!(Rules::new(&road, Threshold::above(0.0), Budget::hours(8.0, 0.0, 1.0)).is_err());
+    assert!(Rules::new(&road, Threshold::above(0.0), Budget::new(8.0, 0.0, 1.0)).is_err());
 }
 
 #[test]
@@ -204,7 +204,7 @@ fn below_a_line_mirrors_above_it() {
             survey.tell(17, sign * 0.8).unwrap();
             follow(&mut survey, policy, sign);
             let findings = survey.findings(1).unwrap();
-            (sites(survey.logbook()), findings.closures, findings.hotspots.by_mean, findings.hotspots.by_reading)
+            (sites(survey.logbook()), findings.flagged_sites, findings.hotspots.by_mean, findings.hotspots.by_reading)
         });
         assert_eq!(above, below);
     }

@@ -84,7 +84,8 @@ pub fn scipy() -> Result<()> {
         let mut values = input.to_vec();
         let (seconds, ()) = timed(|| {
             values.copy_from_slice(input);
-            anyhow::Ok(kernel(&mut values))
+            kernel(&mut values);
+            anyhow::Ok(())
         })?;
         race(
             &format!("{name} of a million values"),

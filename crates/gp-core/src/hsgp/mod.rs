@@ -94,6 +94,9 @@ fn extent<const D: usize>(points: &[[f64; D]]) -> Result<([f64; D], [f64; D]), E
 impl<const D: usize> Hsgp<D> {
     /// `basis` waves along each axis, on a box `boundary` times as wide as the range of `points` and
     /// about its middle. `boundary` must be above 1, and the points must differ along every axis.
+    ///
+    /// A regression takes 24 bytes for each pair of basis functions, so the default
+    /// [memory limit](memory) allows 25,000 of them.
     pub fn new(kernel: Kernel, points: &[[f64; D]], basis: [usize; D], boundary: f64) -> Result<Self, Error> {
         Requirement::new("above 1 and finite", |factor| factor > 1.0 && factor.is_finite())
             .one("boundary", boundary)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use faer::Mat;
-use wherenext_model::{Argument, Distribution, Expr, Gradients, Inputs, Model, Normal, Operation, Sampler, Shape};
+use wherenext_model::{Argument, Distribution, Expr, Generator, Gradients, Inputs, Model, Normal, Operation, Shape};
 use wherenext_numerics::linalg::{column, column_mut, multiply, symmetric_eigen};
 use wherenext_numerics::normal::LN_SQRT_TAU;
 use wherenext_numerics::slice::{dot, sum};
@@ -185,9 +185,9 @@ impl<'m> Distribution<'m> for Guided<'m> {
         (log_stretch - change).sum() - 0.5 * standardised.square().sum() - count as f64 * LN_SQRT_TAU
     }
 
-    fn sampler(&self, _: &'m Model) -> Option<Sampler<'m>> {
+    fn generator(&self, _: &'m Model) -> Option<Generator<'m>> {
         let guide = self.guide.clone();
-        Some(Sampler::new(self.guide.changes(self.log_sds).to_vec(), move |inputs, rng, white| {
+        Some(Generator::new(self.guide.changes(self.log_sds).to_vec(), move |inputs, rng, white| {
             white.iter_mut().for_each(|white| *white = standard_normal(rng));
             let gap = |(at, &j): (usize, &usize)| white[j] * inputs.get(0)[at].exp() - guide.means[at];
             let (gaps, mut turned): (Vec<f64>, _) =

@@ -53,6 +53,8 @@ use crate::Error;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
+/// After an error the belief is as it was.
+///
 /// # Cost
 ///
 /// With m places visited, a reading costs m² for each member under normal noise, and m³ under any

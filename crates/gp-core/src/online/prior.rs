@@ -15,12 +15,33 @@ use wherenext_traits::check;
 use super::ScaleGrid;
 use super::table::Correlations;
 use crate::points::{Points, check_joint_draw};
-use crate::{Covariance, Error, Kernel};
+use crate::{Covariance, Kernel};
 
 /// What is believed about a field before any reading: a level, a tilt, a smooth Gaussian process,
 /// finer detail, and scatter from place to place, added together. It is checked when an
 /// [`OnlineBelief`](super::OnlineBelief) is made from it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+///
+/// # A kernel of your own
+///
+/// Any [`Covariance`] will do that has one parameter, which takes each of the lengthscales in turn,
+/// and is 1 between a place and itself. The belief tabulates it, and so can still be saved, though the
+/// prior alone cannot. For each lengthscale, that takes 12 bytes for each pair of places, and cubic time.
+///
+/// ```
+/// use wherenext_gp_core::{Covariance, FieldPrior, OnlineBelief};
+/// use wherenext_traits::Belief;
+///
+/// // A plume reaches ten times as far along the wind as across it.
+/// let plume = Covariance::custom(&[("reach", 5.0)], |reach, a, b| (-(a[0] - b[0]).hypot(10.0 * (a[1] - b[1])) / reach[0]).exp());
+/// let places = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
+/// let mut belief = OnlineBelief::new(FieldPrior::new(plume, &places, 1.0, 5.0, [0.0, 0.0]), 1.0)?;
+///
+/// belief.observe(0, 2.0)?;
+/// let means = belief.prediction().means;
+/// assert!((means[1] - (-0.2_f64).exp()).abs() < 1e-12 && (means[2] - (-2.0_f64).exp()).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FieldPrior {
     kernel: Kernel,
     places: Vec<Vec<f64>>,
@@ -33,18 +54,27 @@ pub struct FieldPrior {
     detail: Option<[f64; 2]>,
     /// For each lengthscale, if the kernel is the user's own.
     tables: Option<Vec<Correlations>>,
+    /// That kernel, until it is tabulated.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none", serialize_with = "refuse")]
+    own: Option<Covariance>,
+}
+
+fn refuse<S: serde::Serializer>(_: &Option<Covariance>, _: S) -> Result<S::Ok, S::Error> {
+    Err(serde::ser::Error::custom("a prior with a kernel of your own cannot be saved: save the belief instead"))
 }
 
 impl FieldPrior {
     /// A field at `places`, whose level is `level` give or take `level_sd`, with no tilt, detail or scatter.
     /// Every pair of an amplitude and a lengthscale becomes a member of the belief.
     pub fn new<const D: usize>(
-        kernel: Kernel,
+        kernel: impl Into<Covariance>,
         places: &[[f64; D]],
         amplitudes: impl Into<ScaleGrid>,
         lengthscales: impl Into<ScaleGrid>,
         [level, level_sd]: [f64; 2],
     ) -> Self {
+        let covariance = kernel.into();
+        let (kernel, own) = covariance.plain().map_or((Kernel::Matern52, Some(covariance)), |plain| (plain, None));
         let (places, amplitudes, lengthscales) =
             (places.iter().map(|place| place.to_vec()).collect(), amplitudes.into(), lengthscales.into());
         Self {
@@ -58,6 +88,7 @@ impl FieldPrior {
             scatter_sd: 0.0,
             detail: None,
             tables: None,
+            own,
         }
     }
 
@@ -75,38 +106,7 @@ impl FieldPrior {
         Self::new(Kernel::Matern52, places, amplitudes, lengthscales, level).detail(amplitude / 3.0, lengthscale)
     }
 
-    /// Gives the smooth field a kernel of your own, such as [`Covariance::custom`] makes. It must have
-    /// one parameter, which takes each of the lengthscales in turn, and be 1 between a place and itself.
-    ///
-    /// The kernel is tabulated, so that the belief can still be saved. That takes 4 bytes for each
-    /// lengthscale and pair of places, and checking it takes time cubic in the places.
-    ///
-    /// ```
-    /// use wherenext_gp_core::{Covariance, FieldPrior, Kernel, OnlineBelief};
-    /// use wherenext_traits::Belief;
-    ///
-    /// // A plume reaches ten times as far along the wind as across it.
-    /// let plume = Covariance::custom(&[("reach", 5.0)], |reach, a, b| (-(a[0] - b[0]).hypot(10.0 * (a[1] - b[1])) / reach[0]).exp());
-    /// let places = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
-    /// let prior = FieldPrior::new(Kernel::Matern52, &places, 1.0, 5.0, [0.0, 0.0]).own_kernel(&plume)?;
-    ///
-    /// let mut belief = OnlineBelief::new(prior, 1.0)?;
-    /// belief.observe(0, 2.0)?;
-    /// let means = belief.prediction().means;
-    /// assert!((means[1] - (-0.2_f64).exp()).abs() < 1e-12 && (means[2] - (-2.0_f64).exp()).abs() < 1e-12);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn own_kernel(self, kernel: &Covariance) -> Result<Self, Error> {
-        let (points, lengthscales) = (Points::from_rows("places", &self.places)?, self.lengthscales.values());
-        self.lengthscales.check("lengthscales")?;
-        kernel.check(points.dimension())?;
-        check::length("the kernel's list of parameters", kernel.count(points.dimension()), 1)?;
-        check_joint_draw(points.len(), 2 * lengthscales.len())?;
-        let tables = lengthscales.iter().map(|&lengthscale| Correlations::of(kernel, lengthscale, &points)).collect();
-        Ok(Self { tables: Some(tables), ..self })
-    }
-
-    /// Adds a second field, with known scales and the kernel that the prior was made with.
+    /// Adds a second field with known scales. It has the same kernel, or Matérn 5/2 beside one of your own.
     pub fn detail(self, amplitude: f64, lengthscale: f64) -> Self {
         Self { detail: Some([amplitude, lengthscale]), ..self }
     }
@@ -181,7 +181,7 @@ pub(super) struct Prepared {
 const CACHE_BYTES: usize = 256 << 20;
 
 impl Prepared {
-    pub fn new(prior: FieldPrior) -> Result<Self, InvalidInput> {
+    pub fn new(mut prior: FieldPrior) -> Result<Self, InvalidInput> {
         let points = Points::from_rows("places", &prior.places)?;
         prior.amplitudes.check("amplitudes")?;
         prior.lengthscales.check("lengthscales")?;
@@ -200,6 +200,13 @@ impl Prepared {
             }
         }
         let (count, shapes) = (points.len(), prior.lengthscales.values().len());
+        if let Some(kernel) = prior.own.take() {
+            kernel.check(points.dimension())?;
+            check::length("the kernel's list of parameters", kernel.count(points.dimension()), 1)?;
+            check_joint_draw(count, (3 * shapes).div_ceil(2))?;
+            let table = |&lengthscale: &f64| Correlations::of(&kernel, lengthscale, &points);
+            prior.tables = Some(prior.lengthscales.values().iter().map(table).collect());
+        }
         if let Some(tables) = &prior.tables {
             check::length("the kernel's tables", tables.len(), shapes)?;
             tables.iter().try_for_each(|table| table.check(count))?;

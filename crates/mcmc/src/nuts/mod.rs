@@ -88,6 +88,7 @@ impl Nuts {
 
     /// Sets the mean acceptance that the step size is tuned to; 0.8 by default. The warm-up
     /// raises it by itself when trajectories begin to diverge. Raise it further if some remain.
+    /// Balanced steps stop growing at 1.1, so a nearly normal posterior can end well above the target.
     pub fn target_acceptance(mut self, probability: f64) -> Self {
         self.method.target_acceptance = probability;
         self
@@ -105,7 +106,7 @@ impl Nuts {
         self
     }
 
-    /// Fixes the step size, in units of the metric, instead of tuning it.
+    /// Fixes the step size, in units of the metric, instead of tuning it. The leapfrog is then the plain one.
     pub fn step_size(mut self, step_size: f64) -> Self {
         self.method.step_size = Some(step_size);
         self
@@ -138,7 +139,6 @@ pub(crate) struct NutsChain {
     options: NutsOptions,
     pub point: Point,
     whitening: Whitening,
-
     step_size: f64,
     warmup: Option<Warmup>,
 }
@@ -197,7 +197,7 @@ impl NutsChain {
         if warmup.left() == 0 {
             self.warmup = None;
         } else if let Some(whitening) = relearned {
-            self.whitening = whitening;
+            self.whitening = if self.options.step_size.is_some() { whitening.balanced(false) } else { whitening };
             self.guess_step_size(evaluate, workspace, rng);
         }
     }

@@ -1,6 +1,6 @@
 use wherenext_traits::check::Requirement;
 
-use crate::{Argument, Distribution, Expr, Model, Sampler, Tail};
+use crate::{Argument, Distribution, Expr, Generator, Model, Tail};
 
 /// Data that an instrument clips at fixed limits; made by [`Distribution::censored`].
 ///
@@ -65,8 +65,8 @@ impl<'m, D: Distribution<'m>> Distribution<'m> for Censored<'m, D> {
         model.concat(&parts).pick(&places, value.shape())
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(self.inner.sampler(model)?.wrapped(self.limits(model), |limits, draw, out| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(self.inner.generator(model)?.wrapped(self.limits(model), |limits, draw, out| {
             draw(out);
             out.iter_mut().enumerate().for_each(|(i, x)| *x = x.clamp(limits.entry(0, i), limits.entry(1, i)));
         }))

@@ -5,11 +5,11 @@
 
 use wherenext_traits::check::{NON_NEGATIVE, Requirement};
 
-use super::sampler::sample;
+use super::generator::sample;
 use super::supported;
 use crate::argument::PROBABILITY;
 use crate::graph::Form;
-use crate::{Argument, Constraint, Distribution, Expr, Model, Sampler};
+use crate::{Argument, Constraint, Distribution, Expr, Generator, Model};
 
 fn is_count(x: f64) -> bool {
     x >= 0.0 && x.fract() == 0.0
@@ -59,8 +59,8 @@ impl<'m> Distribution<'m> for Binomial<'m> {
         Constraint::Counts
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::entrywise(self.arguments(model), |[trials, probability], rng| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::entrywise(self.arguments(model), |[trials, probability], rng| {
             Some(sample(rand_distr::Binomial::new(trials as u64, probability), rng)? as f64)
         }))
     }
@@ -104,8 +104,8 @@ impl<'m> Distribution<'m> for Poisson<'m> {
         Constraint::Counts
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::entrywise([self.mean(model)], |[mean], rng| poisson_draw(mean, rng)))
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::entrywise([self.mean(model)], |[mean], rng| poisson_draw(mean, rng)))
     }
 }
 
@@ -145,8 +145,8 @@ impl<'m> Distribution<'m> for NegativeBinomial<'m> {
         Constraint::Counts
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::entrywise(self.arguments(model), |[mean, concentration], rng| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::entrywise(self.arguments(model), |[mean, concentration], rng| {
             poisson_draw(mean * sample(rand_distr::Gamma::new(concentration, 1.0 / concentration), rng)?, rng)
         }))
     }

@@ -1,7 +1,7 @@
 use wherenext_numerics::stream::categorical;
 use wherenext_traits::check::NON_NEGATIVE;
 
-use crate::{Argument, Constraint, Distribution, Expr, Model, Sampler, Tail};
+use crate::{Argument, Constraint, Distribution, Expr, Generator, Model, Tail};
 
 /// Each entry comes from one of several distributions of single numbers, chosen at random.
 ///
@@ -96,16 +96,16 @@ impl<'m> Distribution<'m> for Mixture<'m> {
             .unwrap_or(Constraint::REAL)
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
         let mut arguments = self.weights(model);
         let (mut draws, mut entrywise) = (Vec::new(), true);
         for (_, component) in &self.components {
-            let sampler = component.sampler(model)?;
-            entrywise &= sampler.entrywise;
-            draws.push((arguments.len(), sampler.draw));
-            arguments.extend(sampler.arguments);
+            let generator = component.generator(model)?;
+            entrywise &= generator.entrywise;
+            draws.push((arguments.len(), generator.draw));
+            arguments.extend(generator.arguments);
         }
-        let sampler = Sampler::new(arguments, move |inputs, rng, out| {
+        let generator = Generator::new(arguments, move |inputs, rng, out| {
             let mut candidates = vec![out.to_vec(); draws.len()];
             for ((first, draw), values) in draws.iter().zip(&mut candidates) {
                 draw(inputs.skip(*first), rng, values);
@@ -119,7 +119,7 @@ impl<'m> Distribution<'m> for Mixture<'m> {
                 };
             }
         });
-        Some(Sampler { entrywise, ..sampler })
+        Some(Generator { entrywise, ..generator })
     }
 
     fn log_tail(&self, tail: Tail, value: Expr<'m>) -> Option<Expr<'m>> {

@@ -12,8 +12,8 @@ macro_rules! delegate {
                 self.0.constraint(model)
             }
 
-            fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-                self.0.sampler(model)
+            fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+                self.0.generator(model)
             }
 
             fn log_tail(&self, tail: crate::Tail, value: Expr<'m>) -> Option<Expr<'m>> {
@@ -25,23 +25,23 @@ macro_rules! delegate {
 
 mod censored;
 mod discrete;
+mod generator;
 mod mixture;
 mod multivariate;
 mod ordered;
 mod positive;
 mod real;
-mod sampler;
 mod truncated;
 mod unit;
 
 pub use censored::Censored;
 pub use discrete::{Bernoulli, Binomial, NegativeBinomial, Poisson};
+pub use generator::Generator;
 pub use mixture::Mixture;
 pub use multivariate::{Dirichlet, MultivariateNormal, ZeroSumNormal};
 pub use ordered::Ordered;
 pub use positive::{Exponential, Gamma, InverseGamma, LogNormal};
 pub use real::{Cauchy, Flat, Normal, StudentT};
-pub use sampler::Sampler;
 pub use truncated::{HalfCauchy, HalfNormal, HalfStudentT, Truncated};
 pub use unit::{Beta, Uniform};
 
@@ -84,7 +84,7 @@ pub trait Distribution<'m> {
     }
 
     /// How to draw from it, if that is possible.
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
         let _ = model;
         None
     }

@@ -5,8 +5,8 @@ use wherenext_numerics::slice::{dot, softmax};
 use wherenext_numerics::stats::mean;
 use wherenext_numerics::stream::fill_standard_normal;
 
-use super::sampler::sample;
-use crate::{Argument, Constraint, Distribution, Expr, Model, Normal, Sampler, Shape};
+use super::generator::sample;
+use crate::{Argument, Constraint, Distribution, Expr, Generator, Model, Normal, Shape};
 
 /// The multivariate normal distribution, of a vector or of each row of a matrix.
 #[derive(Debug, Clone)]
@@ -49,8 +49,8 @@ impl<'m> Distribution<'m> for MultivariateNormal<'m> {
         -0.5 * squares - diagonal.ln().sum() - size as f64 * LN_SQRT_TAU
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::new(vec![self.mean.on(model), self.lower], |inputs, rng, out| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::new(vec![self.mean.on(model), self.lower], |inputs, rng, out| {
             let (mean, lower) = (inputs.get(0), inputs.get(1));
             let size = lower.len().isqrt();
             let mut white = vec![0.0; size];
@@ -91,8 +91,8 @@ impl<'m> Distribution<'m> for ZeroSumNormal<'m> {
         Constraint::ZeroSum
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Normal::new(0.0, self.0.clone()).sampler(model)?.wrapped([], |_, draw, out| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Normal::new(0.0, self.0.clone()).generator(model)?.wrapped([], |_, draw, out| {
             draw(out);
             let centre = mean(out);
             out.iter_mut().for_each(|x| *x -= centre);
@@ -133,9 +133,9 @@ impl<'m> Distribution<'m> for Dirichlet<'m> {
         Constraint::Simplex
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
         // Log gamma variables by Stuart's boost, because small concentrations underflow otherwise.
-        let logarithms = Sampler::entrywise([self.0.positive(model, "the concentration")], |[shape], rng| {
+        let logarithms = Generator::entrywise([self.0.positive(model, "the concentration")], |[shape], rng| {
             let boosted: f64 = sample(rand_distr::Gamma::new(shape + 1.0, 1.0), rng)?;
             Some(boosted.ln() - sample(rand_distr::Exp::new(shape), rng)?)
         });

@@ -1,6 +1,6 @@
+use super::generator::MOST_TRIES;
 use super::is_fixed;
-use super::sampler::MOST_TRIES;
-use crate::{Constraint, Distribution, Expr, Model, Sampler, Shape};
+use crate::{Constraint, Distribution, Expr, Generator, Model, Shape};
 
 /// A prior for a vector whose entries increase; made by [`Distribution::ordered`].
 ///
@@ -9,14 +9,14 @@ use crate::{Constraint, Distribution, Expr, Model, Sampler, Shape};
 #[derive(Debug, Clone)]
 pub struct Ordered<D>(pub(super) D);
 
-fn is_exchangeable(sampler: &Sampler<'_>) -> bool {
-    sampler.arguments.iter().all(|argument| argument.shape() == Shape::Scalar)
+fn is_exchangeable(generator: &Generator<'_>) -> bool {
+    generator.arguments.iter().all(|argument| argument.shape() == Shape::Scalar)
 }
 
 impl<'m, D: Distribution<'m>> Distribution<'m> for Ordered<D> {
     fn log_density(&self, value: Expr<'m>) -> Expr<'m> {
         let model = value.model();
-        if !self.0.sampler(model).is_some_and(|sampler| is_exchangeable(&sampler)) && !is_fixed(&self.0, value) {
+        if !self.0.generator(model).is_some_and(|generator| is_exchangeable(&generator)) && !is_fixed(&self.0, value) {
             return model.invalid("an ordered prior needs scalar or fixed arguments");
         }
         self.0.log_density(value)
@@ -29,8 +29,8 @@ impl<'m, D: Distribution<'m>> Distribution<'m> for Ordered<D> {
         })
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        let inner = self.0.sampler(model)?;
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        let inner = self.0.generator(model)?;
         let exchangeable = is_exchangeable(&inner);
         Some(inner.wrapped([], move |_, draw, out| {
             for _ in 0..MOST_TRIES {

@@ -1,8 +1,8 @@
 //! Distributions on the positive numbers.
 
-use super::sampler::sample;
+use super::generator::sample;
 use super::{on_positives, supported};
-use crate::{Argument, Constraint, Distribution, Expr, Model, Normal, Sampler, Tail};
+use crate::{Argument, Constraint, Distribution, Expr, Generator, Model, Normal, Tail};
 
 /// A tail of a distribution on the positive numbers, at values that need not be positive.
 fn positive_tail<'m>(
@@ -40,8 +40,8 @@ impl<'m> Distribution<'m> for LogNormal<'m> {
         Constraint::positive(model)
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(self.0.sampler(model)?.wrapped([], |_, draw, out| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(self.0.generator(model)?.wrapped([], |_, draw, out| {
             draw(out);
             out.iter_mut().for_each(|x| *x = x.exp());
         }))
@@ -77,8 +77,8 @@ impl<'m> Distribution<'m> for Exponential<'m> {
         Constraint::positive(model)
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::entrywise([self.rate(model)], |[rate], rng| sample(rand_distr::Exp::new(rate), rng)))
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::entrywise([self.rate(model)], |[rate], rng| sample(rand_distr::Exp::new(rate), rng)))
     }
 
     fn log_tail(&self, tail: Tail, value: Expr<'m>) -> Option<Expr<'m>> {
@@ -121,8 +121,8 @@ impl<'m> Distribution<'m> for Gamma<'m> {
         Constraint::positive(model)
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::entrywise(self.arguments(model), |[shape, rate], rng| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::entrywise(self.arguments(model), |[shape, rate], rng| {
             sample(rand_distr::Gamma::new(shape, 1.0 / rate), rng)
         }))
     }
@@ -148,8 +148,8 @@ impl<'m> Distribution<'m> for InverseGamma<'m> {
         Constraint::positive(model)
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(self.0.sampler(model)?.wrapped([], |_, draw, out| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(self.0.generator(model)?.wrapped([], |_, draw, out| {
             draw(out);
             out.iter_mut().for_each(|x| *x = x.recip());
         }))

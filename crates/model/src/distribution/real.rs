@@ -3,8 +3,8 @@
 use wherenext_numerics::normal::LN_SQRT_TAU;
 use wherenext_numerics::stream::standard_normal;
 
-use super::sampler::sample;
-use crate::{Argument, Distribution, Expr, Model, Sampler, Tail};
+use super::generator::sample;
+use crate::{Argument, Distribution, Expr, Generator, Model, Tail};
 
 /// The standardised value whose lower tail is this `tail` of a symmetric distribution.
 fn mirrored<'m>(tail: Tail, value: Expr<'m>, centre: Expr<'m>, scale: Expr<'m>) -> Expr<'m> {
@@ -40,8 +40,8 @@ impl<'m> Distribution<'m> for Normal<'m> {
         -0.5 * gap.weighted_square(sd.recip().square()) - sd.ln() - LN_SQRT_TAU
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::entrywise(self.arguments(model), |[mean, sd], rng| Some(mean + sd * standard_normal(rng))))
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::entrywise(self.arguments(model), |[mean, sd], rng| Some(mean + sd * standard_normal(rng))))
     }
 
     fn log_tail(&self, tail: Tail, value: Expr<'m>) -> Option<Expr<'m>> {
@@ -83,8 +83,8 @@ impl<'m> Distribution<'m> for StudentT<'m> {
         ((centre - value) / scale).student_log_kernel(freedom) - scale.ln() + freedom.student_log_peak()
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::entrywise(self.arguments(model), |[freedom, centre, scale], rng| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::entrywise(self.arguments(model), |[freedom, centre, scale], rng| {
             Some(centre + scale * sample(rand_distr::StudentT::new(freedom), rng)?)
         }))
     }

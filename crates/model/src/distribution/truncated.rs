@@ -1,8 +1,8 @@
 use wherenext_traits::check::Requirement;
 
+use super::generator::MOST_TRIES;
 use super::is_fixed;
-use super::sampler::MOST_TRIES;
-use crate::{Argument, Cauchy, Constraint, Distribution, Expr, Model, Normal, Sampler, StudentT, Tail};
+use crate::{Argument, Cauchy, Constraint, Distribution, Expr, Generator, Model, Normal, StudentT, Tail};
 
 /// A distribution cut to an interval and scaled up to total mass 1; made by
 /// [`Distribution::between`] and its siblings.
@@ -88,11 +88,11 @@ impl<'m, D: Distribution<'m>> Distribution<'m> for Truncated<'m, D> {
         )
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
         let [lower, upper] = self.bounds(model);
         let bounds =
             [lower.unwrap_or(model.constant(f64::NEG_INFINITY)), upper.unwrap_or(model.constant(f64::INFINITY))];
-        Some(self.inner.sampler(model)?.wrapped(bounds, |bounds, draw, out| {
+        Some(self.inner.generator(model)?.wrapped(bounds, |bounds, draw, out| {
             out.fill(f64::NAN);
             let (mut trial, mut missing) = (out.to_vec(), (0..out.len()).collect::<Vec<_>>());
             for _ in 0..MOST_TRIES {

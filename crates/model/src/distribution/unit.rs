@@ -2,9 +2,9 @@
 
 use rand::RngExt;
 
-use super::sampler::sample;
+use super::generator::sample;
 use super::supported;
-use crate::{Argument, Constraint, Distribution, Expr, Model, Sampler, Tail};
+use crate::{Argument, Constraint, Distribution, Expr, Generator, Model, Tail};
 
 /// The beta distribution, on (0, 1).
 #[derive(Debug, Clone)]
@@ -43,8 +43,8 @@ impl<'m> Distribution<'m> for Beta<'m> {
         Constraint::Interval(Some(model.constant(0.0)), Some(model.constant(1.0)))
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::entrywise(self.arguments(model), |[a, b], rng| sample(rand_distr::Beta::new(a, b), rng)))
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::entrywise(self.arguments(model), |[a, b], rng| sample(rand_distr::Beta::new(a, b), rng)))
     }
 }
 
@@ -79,8 +79,8 @@ impl<'m> Distribution<'m> for Uniform<'m> {
         Constraint::Interval(Some(lower), Some(upper))
     }
 
-    fn sampler(&self, model: &'m Model) -> Option<Sampler<'m>> {
-        Some(Sampler::entrywise(self.arguments(model), |[lower, _, width], rng| {
+    fn generator(&self, model: &'m Model) -> Option<Generator<'m>> {
+        Some(Generator::entrywise(self.arguments(model), |[lower, _, width], rng| {
             Some(lower + width * rng.random::<f64>())
         }))
     }

@@ -53,7 +53,8 @@ impl Cholesky {
         solve_lower_triangular_in_place(corner.as_ref(), column_mut(&mut white), Par::Seq);
         // The determinant grows by this factor. Only a change that might fail is worth a copy to go back to.
         let growth = weight.mul_add(dot(&white, &white), 1.0);
-        let before = (!(1e-3..1e50).contains(&growth)).then(|| corner.to_owned());
+        let ordinary = corner.as_ref().diagonal().column_vector().iter().all(|pivot| (1e-100..1e100).contains(pivot));
+        let before = (!ordinary || !(1e-3..1e50).contains(&growth)).then(|| corner.to_owned());
         let failure = add_outer(corner.as_mut(), weight, &mut tail.to_vec()).err();
         let lost = |before: &Mat<f64>| {
             let sound =

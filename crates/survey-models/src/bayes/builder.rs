@@ -23,13 +23,16 @@ pub enum Tails {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Variances {
-    /// They are the published ones, carried to the model's scale by the delta method.
+    /// They are the published ones, carried to the model's scale by the delta method. A survey
+    /// [from counts](Survey::from_counts) needs none: on the logit scale and with normal
+    /// [`survey_errors`](SmallAreaModel::survey_errors), its likelihood is the exact binomial one.
     #[default]
     Published,
     /// From a generalised variance function (Wolter 2007), for proportions with sizes on the logit
     /// scale. A survey's arcsine has variance c / (4 · size), where ln c is linear in standardised
     /// log size. The published design effects are chi-square data about c (after You and Chapman
     /// 2006). Estimates of 0 and 1 are censored: they say only that the survey fell at or past the end.
+    /// With only a few cases in each sample, it runs several percent low.
     Smoothed,
 }
 
@@ -204,6 +207,9 @@ impl SmallAreaModel {
     }
 
     /// Checks the model, and makes the density to sample.
+    ///
+    /// Fails on a wrong length, an estimate outside the scale, too many coefficients, or smoothed
+    /// variances without sizes and the logit scale.
     pub fn build(&self) -> Result<SmallAreaDensity, Error> {
         let areas = self.survey.areas();
         for Covariate { name, values, prior_sd } in &self.covariates {

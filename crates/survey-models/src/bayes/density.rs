@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wherenext_model::{
-    CompiledModel, Distribution, Expr, Flat, Gamma, HalfNormal, Model, Normal, Sampler, Shape, ZeroSumNormal,
+    CompiledModel, Distribution, Expr, Flat, Gamma, Generator, HalfNormal, Model, Normal, Shape, ZeroSumNormal,
 };
 use wherenext_numerics::stream::fill_standard_normal;
 use wherenext_traits::{LogDensity, Rng, Variable};
@@ -11,7 +11,7 @@ use wherenext_traits::{LogDensity, Rng, Variable};
 use super::builder::Specification;
 use super::effects::Effects;
 use super::pilot::{FREEDOM, Pilot};
-use super::{GroupSpread, Tails, Variances, name};
+use super::{GroupSpread, Tails, name};
 use crate::Error;
 
 /// The free coordinates' names begin with this, and are not recorded.
@@ -76,7 +76,7 @@ impl<'m> Writer<'m> {
             self.prior(name, Normal::new(mean, sd).log_density(value));
             value
         };
-        let (mean, sd) = self.specification.priors.intercept;
+        let [mean, sd] = self.specification.priors.intercept;
         let mut regression = coefficient(0, name::INTERCEPT, mean, sd);
         for (covariate, at) in model.covariates.iter().zip(1..) {
             regression = regression + coefficient(at, &covariate.name, 0.0, covariate.prior_sd) * &covariate.values;
@@ -108,13 +108,16 @@ impl<'m> Writer<'m> {
         let (priors, model, areas) = (&specification.priors, &specification.model, specification.areas);
         // If all is normal the pilot is exact, and the free coordinates are standard normal whatever the
         // rest is. The sampler is then spared them: the density takes them as 0, and each draw gets new ones.
-        let exact = (model.area_effects, model.survey_errors, model.variances)
-            == (Tails::Normal, Tails::Normal, Variances::Published);
+        let exact = [model.area_effects, model.survey_errors] == [Tails::Normal; 2]
+            && specification.waves.iter().all(|wave| wave.is_linear());
         let both = |expr| [expr; 2];
         let free = |name: &str| match exact {
             true => [
                 m.constant(&vec![0.0; areas]),
-                m.random(Shape::Vector(areas), Sampler::new(Vec::new(), |_, rng, out| fill_standard_normal(rng, out))),
+                m.random(
+                    Shape::Vector(areas),
+                    Generator::new(Vec::new(), |_, rng, out| fill_standard_normal(rng, out)),
+                ),
             ],
             false => both(self.free(name, areas)),
         };
@@ -134,7 +137,7 @@ impl<'m> Writer<'m> {
                         &wave.name(name::DESIGN_LEVEL),
                         guess.errors.design_level,
                         0.05,
-                        Normal::new(priors.design_level.0, priors.design_level.1),
+                        Normal::new(priors.design_level[0], priors.design_level[1]),
                     )),
                     both(self.real(
                         &wave.name(name::DESIGN_SLOPE),

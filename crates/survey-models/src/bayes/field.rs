@@ -1,13 +1,14 @@
 use rand::RngExt;
 use rayon::prelude::*;
-use wherenext_numerics::optimize;
 use wherenext_numerics::stream::{Stream, stream, subseed};
-use wherenext_traits::FieldEnsemble;
+use wherenext_numerics::{optimize, stats};
+use wherenext_traits::{FieldEnsemble, check};
 
 use super::Posterior;
 use super::posterior::{Draw, WaveDraw};
 use super::simulate::gamma;
 use super::wave::{Wave, log_cdf};
+use crate::Error;
 
 /// The areas' true values on the model's scale, as a mixture of Gaussian fields, one for each draw.
 ///
@@ -19,8 +20,39 @@ pub struct AreaField {
     members: Vec<(Vec<f64>, Vec<f64>)>,
 }
 
-/// A survey and its parameters, its latent value and variance, and where it is linearised.
-type Latent<'a> = (&'a Wave, &'a WaveDraw, f64, f64, f64);
+/// A survey as if it were normal, and the truth at which it is linearised.
+struct Latent<'a> {
+    wave: &'a Wave,
+    parameters: &'a WaveDraw,
+    value: f64,
+    /// A binomial survey has a sample instead.
+    variance: f64,
+    sample: f64,
+    at: f64,
+}
+
+impl Latent<'_> {
+    /// What it would read without error, that reading's slope in the truth, and its variance.
+    fn line(&self) -> [f64; 3] {
+        let (expected, slope) = self.wave.expected(self.at);
+        [expected, slope, if self.wave.binomial { slope.max(1e-100) / self.sample } else { self.variance }]
+    }
+
+    /// Its precision and pull, as a reading of the area's value plus real change.
+    fn evidence(&self) -> (f64, f64) {
+        let [expected, slope, variance] = self.line();
+        let weight = slope / (variance + (slope * self.parameters.change_spread).powi(2));
+        (weight * slope, weight * (self.value - expected + slope * (self.at - self.parameters.shift)))
+    }
+
+    /// That of its log likelihood. A normal one has three like terms, and a binomial one has one.
+    fn third_derivative(&self) -> f64 {
+        let ([_, slope, variance], terms) = (self.line(), if self.wave.binomial { 1.0 } else { 3.0 });
+        let [before, after] = [-0.01, 0.01].map(|step| self.wave.expected(self.at + step).1);
+        let share = variance / (variance + (slope * self.parameters.change_spread).powi(2));
+        -terms * slope * (after - before) / 0.02 / variance * share.powi(3)
+    }
+}
 
 /// The factor on a Student-t variable's precision, drawn given its standardised `value`.
 fn latent_precision(rng: &mut Stream, freedom: f64, value: f64) -> f64 {
@@ -47,6 +79,19 @@ impl Posterior {
         AreaField { members: self.draws.par_iter().enumerate().map(member).collect() }
     }
 
+    /// For proportions: the variance on the model's scale of a new simple random sample of this `size`
+    /// in each area, at its estimated rate. That is the noise to plan with, for each place of the field.
+    pub fn sampling_variances(&self, size: f64) -> Result<Vec<f64>, Error> {
+        let size = check::SCALE.one("size", size)?;
+        let rates: Vec<f64> = (0..self.specification.areas)
+            .map(|area| Ok(stats::mean(&self.values(area)?)))
+            .collect::<Result<_, Error>>()?;
+        check::FRACTION.all("the areas' rates", &rates)?;
+        let variance =
+            |rate: f64| (self.specification.model.scale.slope(rate) * (rate * (1.0 - rate)).sqrt()).powi(2) / size;
+        Ok(rates.into_iter().map(variance).collect())
+    }
+
     fn conditional(&self, draw: &Draw, area: usize, rng: &mut Stream) -> (f64, f64) {
         let centre = draw.regression[area];
         let own = latent_precision(rng, draw.freedom, (draw.truths[area] - centre) / draw.spread) / draw.spread.powi(2);
@@ -61,40 +106,31 @@ impl Posterior {
             } else {
                 -entry.censored * below(rng, freedom, -entry.censored * seen)
             };
-            surveys.push((
+            surveys.push(Latent {
                 wave,
                 parameters,
-                wave.expected(truth).0 + scale * error,
-                scale * scale / latent_precision(rng, freedom, error),
-                truth,
-            ));
+                value: wave.expected(truth).0 + scale * error,
+                variance: scale * scale / latent_precision(rng, freedom, error),
+                sample: entry.sample,
+                at: truth,
+            });
         }
         let (mut mean, mut precision) = (centre, own);
         for _ in 0..3 {
             let mut pull = 0.0;
-            // Each survey as a reading of the area's value plus real change, and that reading's precision.
-            let linearised = |(wave, parameters, value, variance, at): &Latent<'_>| {
-                let (expected, slope) = wave.expected(*at);
-                let weight = slope / (variance + (slope * parameters.change_spread).powi(2));
-                (weight * slope, weight * (value - expected + slope * (at - parameters.shift)))
-            };
             precision = own;
-            for (own_precision, own_pull) in surveys.iter().map(linearised) {
+            for (own_precision, own_pull) in surveys.iter().map(Latent::evidence) {
                 (precision, pull) = (precision + own_precision, pull + own_pull);
             }
             mean = (pull + own * centre) / precision;
             for survey in &mut surveys {
-                let (own_precision, own_pull) = linearised(survey);
-                survey.4 = mean + survey.1.shift + survey.1.change_spread.powi(2) * (own_pull - own_precision * mean);
+                let ((own_precision, own_pull), WaveDraw { shift, change_spread, .. }) =
+                    (survey.evidence(), survey.parameters);
+                survey.at = mean + shift + change_spread.powi(2) * (own_pull - own_precision * mean);
             }
         }
         // A curved scale skews the likelihood, which puts the mean beside the mode (Lindley 1980).
-        let third_derivative = |(wave, parameters, _, variance, at): &Latent<'_>| {
-            let [before, slope, after] = [-0.01, 0.0, 0.01].map(|step| wave.expected(at + step).1);
-            let share = variance / (variance + (slope * parameters.change_spread).powi(2));
-            -3.0 * slope * (after - before) / 0.02 / variance * share.powi(3)
-        };
-        (mean + 0.5 * surveys.iter().map(third_derivative).sum::<f64>() / precision.powi(2), 1.0 / precision)
+        (mean + 0.5 * surveys.iter().map(Latent::third_derivative).sum::<f64>() / precision.powi(2), 1.0 / precision)
     }
 }
 

@@ -8,11 +8,14 @@ use wherenext_numerics::normal::LN_SQRT_TAU;
 use wherenext_numerics::slice::{sum, sum_of_logs};
 use wherenext_numerics::{map_over, student, sums_over};
 
+use super::binomial;
 use super::wave::{Entry, Wave, arcsine_of_logit, log_cdf};
 
 /// A survey's entries, column by column. Those that do not count have zeros.
 struct Columns {
     smoothed: bool,
+    /// If the survey is binomial: each sample's size, and the log of the ways to get all the counts.
+    samples: Option<(Vec<f64>, f64)>,
     values: Vec<f64>,
     precisions: Vec<f64>,
     sizes: Vec<f64>,
@@ -85,6 +88,9 @@ impl Likelihood {
         };
         let columns = Columns {
             smoothed: wave.smoothed,
+            samples: wave.binomial.then(|| {
+                (column(&|entry| entry.sample), sum(&column(&|entry| binomial::log_ways(entry.value, entry.sample))))
+            }),
             values: column(&|entry| entry.value),
             precisions: column(&|entry| entry.sharpness.powi(2)),
             sizes: column(&|entry| entry.size),
@@ -131,6 +137,7 @@ impl Likelihood {
         self.scalar_slopes[2] = 0.5 * (count * (half.ln() + 1.0 - digamma(half)) + misfit);
         count * (half * half.ln() - ln_gamma(half)) + half * misfit - log_sum
     }
+
     /// The log likelihood, given the variance function's level, slope and degrees of freedom, and
     /// the errors' degrees of freedom. Leaves the gradient in the two fields for it.
     #[inline(always)]
@@ -141,6 +148,17 @@ impl Likelihood {
         freedom: f64,
         [squares, scratch]: [&mut [f64]; 2],
     ) -> f64 {
+        if let Some((samples, ways)) = &self.columns.samples {
+            map_over(
+                [truths, &self.columns.values, samples],
+                [&mut *squares, &mut self.slopes],
+                #[inline(always)]
+                |[logit, share, sample], _| {
+                    [binomial::log_kernel(share, sample, logit), sample * (share - binomial::rate(logit).0)]
+                },
+            );
+            return ways + sum(squares);
+        }
         if self.columns.smoothed {
             map_over(
                 [&self.columns.sizes],

@@ -1,5 +1,6 @@
 //! The Bayesian family.
 
+mod binomial;
 mod builder;
 mod density;
 mod effects;

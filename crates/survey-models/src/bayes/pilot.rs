@@ -50,7 +50,7 @@ impl WavePilot {
         let design_level = if !wave.smoothed {
             0.0
         } else if effects.is_empty() {
-            specification.priors.design_level.0
+            specification.priors.design_level[0]
         } else {
             mean(&effects).ln()
         };
@@ -90,11 +90,11 @@ impl Pilot {
             coefficients: Vec::new(),
             root: Mat::new(),
         };
-        let (design, mut regression) = (design(specification), vec![priors.intercept.0; specification.areas]);
+        let (design, mut regression) = (design(specification), vec![priors.intercept[0]; specification.areas]);
         for round in 0..ROUNDS {
             for wave in 0..specification.waves.len() {
                 // Normal errors with published variances are Gaussian evidence already.
-                if round == 0 || specification.waves[wave].smoothed || model.survey_errors == Tails::StudentT {
+                if round == 0 || !specification.waves[wave].is_linear() || model.survey_errors == Tails::StudentT {
                     pilot.match_moments(specification, wave, &regression);
                 }
             }
@@ -121,7 +121,7 @@ impl Pilot {
         let (wave, own) = (&specification.waves[number], &self.waves[number]);
         let site = |area: usize| {
             let Some(entry) = &wave.entries[area] else { return (0.0, 0.0) };
-            if !wave.smoothed && own.errors.freedom.is_infinite() {
+            if wave.is_linear() && own.errors.freedom.is_infinite() {
                 return (entry.sharpness.powi(2), entry.sharpness.powi(2) * entry.value);
             }
             let (centre, variance) = self.belief(area, regression[area], Some(number));
@@ -141,7 +141,7 @@ impl Pilot {
     }
 
     fn regress(&mut self, specification: &Specification, design: &Mat<f64>) -> Result<(), Error> {
-        let (model, centre) = (&specification.model, specification.priors.intercept.0);
+        let (model, centre) = (&specification.model, specification.priors.intercept[0]);
         let marginal = |area: usize| {
             let (precision, pull) = self.evidence(area, None);
             let share = 1.0 / (1.0 + self.area_spread.powi(2) * precision);
@@ -182,7 +182,7 @@ impl Pilot {
     /// A root of the coefficients' prior covariance. Zero-sum effects get Helmert's orthonormal contrasts.
     fn prior_root(&self, specification: &Specification) -> Mat<f64> {
         let model = &specification.model;
-        let sds: Vec<f64> = [specification.priors.intercept.1]
+        let sds: Vec<f64> = [specification.priors.intercept[1]]
             .into_iter()
             .chain(model.covariates.iter().map(|covariate| covariate.prior_sd))
             .collect();

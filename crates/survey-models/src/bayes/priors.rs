@@ -9,7 +9,7 @@ use wherenext_traits::{InvalidInput, check};
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Priors {
     /// The intercept's normal mean and standard deviation.
-    pub intercept: (f64, f64),
+    pub intercept: [f64; 2],
     /// The half-normal scale of the area effects' spread.
     pub area_spread: f64,
     /// The normal standard deviation of another survey's common shift.
@@ -17,26 +17,26 @@ pub struct Priors {
     /// The half-normal scale of the spread of real change.
     pub change_spread: f64,
     /// The log design effect's normal mean and standard deviation.
-    pub design_level: (f64, f64),
+    pub design_level: [f64; 2],
 }
 
 impl Priors {
     /// Weak priors for estimates with this mean and standard deviation on the model's scale.
     pub fn weak(mean: f64, sd: f64) -> Self {
         Self {
-            intercept: (mean, 5.0 * sd),
+            intercept: [mean, 5.0 * sd],
             area_spread: sd,
             shift: 2.0 * sd,
             change_spread: sd,
-            design_level: (0.0, 5.0),
+            design_level: [0.0, 5.0],
         }
     }
 
     pub(super) fn check(&self) -> Result<(), InvalidInput> {
-        check::FINITE.all("the priors' means", &[self.intercept.0, self.design_level.0])?;
+        check::FINITE.all("the priors' means", &[self.intercept[0], self.design_level[0]])?;
         check::POSITIVE.all(
             "the priors' scales",
-            &[self.intercept.1, self.area_spread, self.shift, self.change_spread, self.design_level.1],
+            &[self.intercept[1], self.area_spread, self.shift, self.change_spread, self.design_level[1]],
         )
     }
 }

@@ -34,7 +34,7 @@ impl SmallAreaDensity {
         check::memory(format_args!("{count} draws of {areas} areas"), &[8, count, areas + 3], "use fewer")?;
         let draw = |number| {
             let rng = &mut stream(subseed(seed, "prior areas"), number);
-            let mut values = vec![priors.intercept.0 + priors.intercept.1 * standard_normal(rng); areas];
+            let mut values = vec![priors.intercept[0] + priors.intercept[1] * standard_normal(rng); areas];
             for covariate in &model.covariates {
                 wherenext_numerics::slice::add_scaled(
                     &mut values,
@@ -67,12 +67,16 @@ impl Posterior {
             draw.truths.clone()
         };
         let survey = |(wave, own): (&super::wave::Wave, &super::posterior::WaveDraw)| {
-            let read = |(entry, truth): (&Option<_>, &f64)| {
-                let (scale, then) = (
-                    own.errors.scale_of(entry.as_ref()?),
-                    truth + own.shift + own.change_spread * standard_normal(rng),
-                );
-                Some(wave.expected(then).0 + scale * standard(rng, own.errors.freedom))
+            let read = |(entry, truth): (&Option<super::wave::Entry>, &f64)| {
+                let (entry, then) = (entry.as_ref()?, truth + own.shift + own.change_spread * standard_normal(rng));
+                let expected = wave.expected(then).0;
+                Some(match wave.binomial {
+                    true => {
+                        rng.sample(rand_distr::Binomial::new(entry.sample.round() as u64, expected).ok()?) as f64
+                            / entry.sample
+                    }
+                    false => expected + own.errors.scale_of(entry) * standard(rng, own.errors.freedom),
+                })
             };
             wave.entries.iter().zip(&truths).map(read).collect()
         };
@@ -108,19 +112,23 @@ impl Posterior {
     pub fn mixed_coverage(&self, probability: f64, seed: u64) -> Result<Vec<Option<bool>>, Error> {
         let tail = 0.5 - 0.5 * check::FRACTION.one("probability", probability)?;
         let entries = &self.specification.waves[0].entries;
-        let below = |draw: usize| {
+        let either_side = |draw: usize| {
             let simulated = self.simulate(draw, true, &mut stream(subseed(seed, "mixed check"), draw)).swap_remove(0);
             simulated
                 .into_iter()
                 .zip(entries)
-                .map(|(value, entry)| usize::from(value <= entry.map(|entry| entry.value)))
+                .map(|(value, entry)| (value, entry.map(|entry| entry.value)))
+                .map(|(value, seen)| [value <= seen, value >= seen].map(usize::from))
                 .collect()
         };
-        let add = |a: Vec<usize>, b: Vec<usize>| a.into_iter().zip(b).map(|(a, b)| a + b).collect();
-        let counts = (0..self.draws.len()).into_par_iter().map(below).reduce(|| vec![0; entries.len()], add);
-        let inside = |(count, entry): (usize, &Option<super::wave::Entry>)| {
-            let (share, censored) = (count as f64 / self.draws.len() as f64, entry.as_ref()?.censored);
-            Some((share >= tail || censored > 0.0) && (share <= 1.0 - tail || censored < 0.0))
+        let add = |a: Vec<[usize; 2]>, b: Vec<[usize; 2]>| {
+            a.into_iter().zip(b).map(|(a, b)| [a[0] + b[0], a[1] + b[1]]).collect()
+        };
+        let counts = (0..self.draws.len()).into_par_iter().map(either_side).reduce(|| vec![[0; 2]; entries.len()], add);
+        let inside = |(counts, entry): ([usize; 2], &Option<super::wave::Entry>)| {
+            let ([below, above], censored) =
+                (counts.map(|count| count as f64 / self.draws.len() as f64), entry.as_ref()?.censored);
+            Some((below >= tail || censored > 0.0) && (above >= tail || censored < 0.0))
         };
         Ok(counts.into_iter().zip(entries).map(inside).collect())
     }

@@ -7,7 +7,7 @@ use wherenext_numerics::stats::{mean, population_standard_deviation};
 use wherenext_numerics::{normal, slice, student};
 use wherenext_traits::check;
 
-use super::{SmallAreaModel, Variances};
+use super::{SmallAreaModel, Tails, Variances, binomial};
 use crate::{Error, Scale, Survey};
 
 /// What one area's survey says.
@@ -21,6 +21,8 @@ pub(super) struct Entry {
     /// Standardised log size, for the variance function.
     pub size: f64,
     pub design_effect: Option<f64>,
+    /// The size of a binomial sample, or else 0.
+    pub sample: f64,
 }
 
 #[derive(Debug)]
@@ -28,6 +30,8 @@ pub(super) struct Wave {
     pub suffix: String,
     /// Whether values are arcsines of logits, with a variance function.
     pub smoothed: bool,
+    /// Whether they are shares of binomial samples. Their sharpness then only guides the quadrature.
+    pub binomial: bool,
     pub entries: Vec<Option<Entry>>,
     scale: Scale,
 }
@@ -83,15 +87,23 @@ impl Wave {
     ) -> Result<Self, Error> {
         check::length("another survey", survey.areas(), first.areas())?;
         let smoothed = model.variances == Variances::Smoothed;
+        let binomial = (model.scale, model.variances, model.survey_errors)
+            == (Scale::Logit, Variances::Published, Tails::Normal)
+            && survey.readings().iter().flatten().all(|reading| reading.counted);
         let log_sizes: Vec<f64> =
             first.readings().iter().filter_map(|reading| Some(reading.as_ref()?.size?.ln())).collect();
         let (centre, spread) = (mean(&log_sizes), population_standard_deviation(&log_sizes).max(0.1));
         let entry = |(area, scaled): (usize, Option<(f64, f64)>)| {
             let Some(((value, error), reading)) = scaled.zip(survey.readings()[area]) else { return Ok(None) };
             Ok(Some(match (smoothed, reading.size) {
-                (false, _) => {
-                    Entry { value, censored: 0.0, sharpness: 1.0 / error.max(finest), size: 0.0, design_effect: None }
-                }
+                (false, size) => Entry {
+                    value,
+                    censored: 0.0,
+                    sharpness: 1.0 / error.max(if binomial { 1e-50 } else { finest }),
+                    size: 0.0,
+                    design_effect: None,
+                    sample: size.filter(|_| binomial).unwrap_or(0.0),
+                },
                 (true, None) => {
                     return Err(Error::Area { area, problem: "smoothed variances need the surveys' sizes".into() });
                 }
@@ -101,12 +113,19 @@ impl Wave {
                     sharpness: 2.0 * size.sqrt(),
                     size: (size.ln() - centre) / spread,
                     design_effect: reading.design_effect().filter(|&effect| effect > 0.0),
+                    sample: 0.0,
                 },
             }))
         };
-        let scale = if smoothed { Scale::Arcsine } else { model.scale };
+        let scale = if smoothed {
+            Scale::Arcsine
+        } else if binomial {
+            Scale::Identity
+        } else {
+            model.scale
+        };
         let entries = survey.on(scale)?.into_iter().enumerate().map(entry).collect::<Result<_, _>>()?;
-        Ok(Self { suffix, smoothed, entries, scale })
+        Ok(Self { suffix, smoothed, binomial, entries, scale })
     }
 
     pub fn name(&self, stem: &str) -> String {
@@ -116,12 +135,29 @@ impl Wave {
     /// What a survey without error would read, given the truth on the model's scale, and its slope.
     #[inline(always)]
     pub fn expected(&self, truth: f64) -> (f64, f64) {
-        if self.smoothed { arcsine_of_logit(truth) } else { (truth, 1.0) }
+        if self.smoothed {
+            arcsine_of_logit(truth)
+        } else if self.binomial {
+            binomial::rate(truth)
+        } else {
+            (truth, 1.0)
+        }
     }
 
     /// The truth at which a survey without error would read `value`; infinite past either end.
     pub fn truth_at(&self, value: f64) -> f64 {
-        if self.smoothed { 2.0 * value.clamp(0.0, FRAC_PI_2).tan().ln() } else { value }
+        if self.smoothed {
+            2.0 * value.clamp(0.0, FRAC_PI_2).tan().ln()
+        } else if self.binomial {
+            Scale::Logit.forward(value.clamp(0.0, 1.0))
+        } else {
+            value
+        }
+    }
+
+    /// Whether, with normal errors, it is a normal reading of the truth.
+    pub fn is_linear(&self) -> bool {
+        !self.smoothed && !self.binomial
     }
 
     /// A reading on the natural scale.
@@ -131,7 +167,15 @@ impl Wave {
 
     /// Replaces true values with the log likelihood of `entry`.
     pub fn log_likelihoods(&self, entry: &Entry, errors: Errors, truths: &mut [f64]) {
-        let (scale, value) = (errors.scale_of(entry), entry.value);
+        let (scale, value, sample) = (errors.scale_of(entry), entry.value, entry.sample);
+        if self.binomial {
+            let ways = binomial::log_ways(value, sample);
+            return slice::map(
+                truths,
+                #[inline(always)]
+                move |logit| ways + binomial::log_kernel(value, sample, logit),
+            );
+        }
         if self.smoothed {
             slice::map(
                 truths,

@@ -33,6 +33,8 @@ pub enum VarianceMethod {
 /// Each survey is its area's true value plus a normal error of known variance. Each true value is a
 /// regression plus a normal area effect. An estimate blends the two by their precision. Time and
 /// memory are linear in the number of areas. See the [crate's front page](crate) for an example.
+///
+/// A count's error is far from normal below about ten cases. `SmallAreaModel` treats counts exactly.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FayHerriot {
     survey: Survey,
@@ -74,9 +76,9 @@ impl Term {
 }
 
 impl FayHerriot {
-    /// A model with only an intercept, on the natural scale, fitted by REML.
-    pub fn new(survey: &Survey) -> Self {
-        Self { survey: survey.clone(), terms: Vec::new(), scale: Scale::Identity, method: VarianceMethod::Reml }
+    /// A model with only an intercept, fitted by REML. Standard errors are carried to `scale` by the delta method.
+    pub fn new(scale: Scale, survey: &Survey) -> Self {
+        Self { survey: survey.clone(), terms: Vec::new(), scale, method: VarianceMethod::Reml }
     }
 
     /// Adds a covariate, with a value for every area.
@@ -85,18 +87,16 @@ impl FayHerriot {
         self
     }
 
-    /// Adds an indicator for each of the areas' labels but the smallest, as R's `factor` does.
-    pub fn factor(mut self, name: &str, labels: &[impl Ord + std::fmt::Display]) -> Self {
+    /// Adds an indicator for each of the areas' labels but the smallest, as R's `factor` does. Unlike the
+    /// groups of a Bayesian model, their effects are not drawn together.
+    pub fn factor(mut self, name: &str, labels: &[impl Ord + ToString]) -> Self {
         let levels = Vec::from_iter(labels.iter().collect::<BTreeSet<_>>());
         let of_area = labels.iter().map(|label| levels.partition_point(|&level| level < label)).collect();
-        self.terms
-            .push((name.into(), Term::Factor { levels: levels.iter().map(ToString::to_string).collect(), of_area }));
+        self.terms.push((
+            name.into(),
+            Term::Factor { levels: levels.iter().map(|&level| level.to_string()).collect(), of_area },
+        ));
         self
-    }
-
-    /// Sets the scale of the model. Standard errors are carried to it by the delta method.
-    pub fn scale(self, scale: Scale) -> Self {
-        Self { scale, ..self }
     }
 
     /// Sets how the variance between areas is estimated.

@@ -13,7 +13,8 @@ use crate::recommend::{Valuation, recommend};
 use crate::{Across, Error, JointValues, Noise, Placement, Recommendation, Terms, Threshold, Worth};
 
 /// Where to measure, when each place calls for one of several [`Action`]s. It is to those what a
-/// [`Placement`] is to a line, which is the faster of the two where it fits.
+/// [`Placement`] is to a line, which is the faster of the two where it fits. Every value is in the
+/// units of the actions' losses, times the places' weights.
 ///
 /// ```
 /// use wherenext_voi::{Action, Decision, GaussianField};

@@ -30,7 +30,7 @@ impl Decision<'_> {
         let areas: Vec<usize> = (0..stakes.len()).filter(|&place| stakes[place] > floor).collect();
         let frame = Frame::new(self.problem.frame.field, marginals.clone(), &self.problem.threshold, areas);
         let (union, sets) = Union::covering(&frame, &self.problem.noise, sets)?;
-        let (outcomes, mut samples) = (union.simulate(trial.simulations, trial.seed), Vec::new());
+        let (outcomes, mut samples) = (union.simulate(trial.simulations, trial.seed)?, Vec::new());
         let member = |(number, solved): (usize, Solved)| {
             let moments = |&place: &usize| (marginals.means[number][place], marginals.variances[number][place].sqrt());
             let (means, sds): (Vec<f64>, Vec<f64>) = frame.areas.iter().map(moments).unzip();

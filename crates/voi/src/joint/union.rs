@@ -10,6 +10,7 @@ use wherenext_traits::check;
 use crate::error::in_order;
 use crate::frame::Frame;
 use crate::network::RESOLUTION;
+use crate::noise::Variances;
 use crate::{Error, Sensor};
 
 /// A reading that might be taken.
@@ -28,7 +29,7 @@ impl Pick {
 /// The covariances of every reading that any of some sets takes.
 pub(crate) struct Union<'a> {
     frame: &'a Frame<'a>,
-    noise: &'a [f64],
+    noise: &'a Variances,
     picks: Vec<Pick>,
     /// For each member, the factor of the field's covariance at the sites.
     factors: Vec<Cholesky>,
@@ -55,7 +56,7 @@ pub(crate) struct Solved {
 }
 
 impl<'a> Union<'a> {
-    pub fn new(frame: &'a Frame<'a>, noise: &'a [f64], picks: Vec<Pick>) -> Result<Self, Error> {
+    pub fn new(frame: &'a Frame<'a>, noise: &'a Variances, picks: Vec<Pick>) -> Result<Self, Error> {
         let sites: Vec<usize> = picks.iter().map(|pick| pick.site).collect();
         check::count("the number of sites", sites.len(), 0..=crate::Placement::MOST_SITES)?;
         let (members, count, areas) = (frame.marginals.members(), sites.len(), frame.areas.len());
@@ -76,7 +77,7 @@ impl<'a> Union<'a> {
     /// The union of `sets`, and each set as positions in it.
     pub fn covering(
         frame: &'a Frame<'a>,
-        noise: &'a [f64],
+        noise: &'a Variances,
         sets: &[Vec<Pick>],
     ) -> Result<(Self, Vec<Vec<usize>>), Error> {
         let (mut picks, mut known) = (Vec::new(), std::collections::HashMap::new());
@@ -94,13 +95,15 @@ impl<'a> Union<'a> {
 
     fn noise(&self, member: usize, pick: Pick) -> f64 {
         pick.sensor
-            .variance(self.noise[member])
+            .variance(self.noise.at(member, pick.site))
             .max(RESOLUTION * self.frame.marginals.pooled_variances[pick.site])
             .max(1e-200)
     }
 
     /// Draws every reading, `count` times over.
-    pub fn simulate(&self, count: usize, seed: u64) -> Vec<Vec<f64>> {
+    pub fn simulate(&self, count: usize, seed: u64) -> Result<Vec<Vec<f64>>, Error> {
+        let sites = self.picks.len();
+        check::memory(format_args!("{count} simulations of {sites} readings"), &[8, count, sites + 3], "use fewer")?;
         let marginals = &self.frame.marginals;
         let simulate = |number| {
             let mut rng = stream(seed, number);
@@ -114,7 +117,7 @@ impl<'a> Union<'a> {
                 })
                 .collect()
         };
-        (0..count).into_par_iter().map(simulate).collect()
+        Ok((0..count).into_par_iter().map(simulate).collect())
     }
 
     /// Prepares a member for the readings at these `positions`.

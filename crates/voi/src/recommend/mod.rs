@@ -248,7 +248,7 @@ impl Placement<'_> {
     /// let field = GaussianField::new(&[0.2; 20], |a, b| 0.8_f64.powi((a - b) as i32))?;
     /// let problem = Placement::new(&field, Threshold::above(0.0), 0.1)?;
     ///
-    /// let (cheap, precise) = (Sensor::new(1.0, 0.0), Sensor::new(0.05, 1.5));
+    /// let (cheap, precise) = (Sensor::new(1.0), Sensor::new(0.05).cost(1.5));
     /// let plan = problem.recommend(&Terms::new().budget(8.0).sensors(&[cheap, precise]).require(&[0]).forbid(&[9, 10]))?;
     /// assert!(plan.sites()[0] == 0 && plan.cost() <= 8.0 && plan.stop() == Stop::BudgetSpent);
     /// assert!(plan.worth().value < plan.ceiling());

@@ -45,6 +45,7 @@ impl Race<'_> {
         field.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
         Ok(field.into_iter().map(|(_, rival)| rival).collect())
     }
+
     /// Each rival's lead over `holder` in net value, with a standard error, on common random numbers.
     fn leads(&self, holder: &[Offer], rivals: &[Vec<Offer>], length: f64, seed: u64) -> Result<Vec<(f64, f64)>, Error> {
         if rivals.is_empty() {

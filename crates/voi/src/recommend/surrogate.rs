@@ -7,7 +7,7 @@
 use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 use wherenext_numerics::linalg::{Cholesky, add_product};
-use wherenext_numerics::slice::{dot, sum};
+use wherenext_numerics::slice::sum;
 use wherenext_numerics::stats::descending_order;
 use wherenext_numerics::{map_over, vectorized};
 use wherenext_traits::{FieldEnsemble, check};
@@ -29,7 +29,7 @@ pub(super) struct Surrogate {
     with_areas: Vec<f32>,
     with_sites: Vec<f32>,
     variances: Vec<f64>,
-    noise: f64,
+    noises: Vec<f64>,
     /// For each area, its value over `unit` at each step.
     table: Vec<[f32; STEPS + 2]>,
     pub unit: f64,
@@ -93,6 +93,7 @@ impl Surrogate {
             between()?;
         }
 
+        let noise = problem.noise.pooled(&marginals.weights);
         let share = |step: usize| (2.0 * (step as f64 / STEPS as f64).atan()).sin().powi(2);
         let curves: Vec<Vec<f64>> =
             (0..=STEPS).into_par_iter().map(|step| valuation.values_if_explained(&areas, share(step))).collect();
@@ -101,7 +102,7 @@ impl Surrogate {
         Ok(Self {
             table: (0..areas.len()).map(row).collect(),
             variances: sites.iter().map(|&site| variances[site]).collect(),
-            noise: dot(&problem.noise, &marginals.weights),
+            noises: sites.iter().map(|&site| noise.at(0, site)).collect(),
             with_areas,
             with_sites,
             unit,
@@ -114,7 +115,7 @@ impl Surrogate {
     }
 
     fn relative_noise(&self, site: usize, sensor: Sensor) -> f64 {
-        (sensor.variance(self.noise) / self.variances[site].max(1e-200)).clamp(LEAST_NOISE, 1e30)
+        (sensor.variance(self.noises[site]) / self.variances[site].max(1e-200)).clamp(LEAST_NOISE, 1e30)
     }
 
     fn remainder(&self, readings: &[(usize, Sensor)]) -> Remainder {

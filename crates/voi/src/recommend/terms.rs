@@ -23,9 +23,14 @@ impl Default for Sensor {
 }
 
 impl Sensor {
-    /// An instrument whose noise has this variance, whatever the problem's.
-    pub fn new(noise_variance: f64, cost: f64) -> Self {
-        Self { cost, noise_factor: 0.0, added_variance: noise_variance }
+    /// A free instrument whose noise has this variance, whatever the problem's.
+    pub fn new(noise_variance: f64) -> Self {
+        Self { cost: 0.0, noise_factor: 0.0, added_variance: noise_variance }
+    }
+
+    /// Sets what it adds to a site's cost.
+    pub fn cost(self, cost: f64) -> Self {
+        Self { cost, ..self }
     }
 
     pub(crate) fn variance(self, problems: f64) -> f64 {

@@ -23,7 +23,7 @@ pub struct Findings {
     /// The map: each site's mean, uncertainty, probability of being beyond the line, and call.
     pub outlook: Outlook,
     /// The sites called beyond the line, under the threshold's costs.
-    pub closures: Vec<usize>,
+    pub flagged_sites: Vec<usize>,
     /// Where the peak is.
     pub hotspots: Hotspots,
     /// The peak's value in each draw of the whole field.
@@ -86,7 +86,7 @@ impl<B: Belief> Survey<'_, B> {
             by_reading: self.site_of_peak_reading(),
         };
         Ok(Findings {
-            closures: (0..wins.len()).filter(|&site| outlook.flagged[site]).collect(),
+            flagged_sites: (0..wins.len()).filter(|&site| outlook.flagged[site]).collect(),
             outlook,
             hotspots,
             peaks,

@@ -160,6 +160,7 @@ impl<'a, B: Belief> Survey<'a, B> {
     }
 
     /// Rules out stopping at `site` from now on. It is still mapped, and can be driven through.
+    /// But a chain of hops cannot stop there, so with a longest hop it can cut other sites off.
     pub fn exclude(&mut self, site: usize) -> Result<(), Error> {
         self.logbook.excluded.insert(check::count("site", site, 0..=self.rules.sites() - 1)?);
         Ok(())

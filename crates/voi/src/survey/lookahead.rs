@@ -98,7 +98,9 @@ fn losses_within_members(now: &Situation<'_>, nodes: &Rule) -> Result<Vec<f64>, 
                     for (at, losses) in losses.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
                         let (intercepts, slopes, mut lively) = (&intercepts[at], &slopes[at], false);
                         for (intercept, slope) in intercepts.iter().zip(slopes) {
-                            lively |= (slope.abs() > GENTLE) | (slope.abs() * reach > (intercept - cutoff_score).abs());
+                            lively |= slope.is_nan()
+                                | (slope.abs() > GENTLE)
+                                | (slope.abs() * reach > (intercept - cutoff_score).abs());
                         }
                         let mut totals = if lively { [0.0; LANES] } else { today[at] };
                         for &(node, mass) in if lively { &nodes[..] } else { &[] } {

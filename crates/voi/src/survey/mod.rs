@@ -19,7 +19,7 @@
 //!     survey.tell(site, sample(site))?;
 //! }
 //! let findings = survey.findings(200)?;
-//! assert_eq!((findings.hotspots.by_mean, findings.closures), (31, (28..=34).collect()));
+//! assert_eq!((findings.hotspots.by_mean, findings.flagged_sites), (31, (28..=34).collect()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

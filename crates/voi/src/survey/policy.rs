@@ -33,6 +33,12 @@ impl Situation<'_> {
         (0..hops.len()).filter(|site| hops[*site].is_some() && !self.logbook.excluded.contains(site)).collect()
     }
 
+    /// How much of the budget it would use to go straight to `site` and stop; infinite if there is no way there.
+    pub fn cost_of(&self, site: usize) -> f64 {
+        let travel = (site < self.rules.sites()).then(|| self.rules.travel.cost(self.logbook.here(), site)).flatten();
+        travel.map_or(f64::INFINITY, |travel| self.rules.budget.spending(1, travel))
+    }
+
     /// Each place's mean, standard deviation and probability of being beyond the line.
     pub fn outlook(&self) -> Result<Outlook, Error> {
         Outlook::of(self.belief, &self.rules.threshold)

@@ -25,9 +25,9 @@ impl Budget {
         Self { total: count as f64, per_stop: 1.0, per_travel: 0.0 }
     }
 
-    /// `total` hours, of which a stop takes `per_stop` and each unit of travel cost `per_travel`.
-    /// The way home is not counted. Any other unit, such as money, works the same.
-    pub fn hours(total: f64, per_stop: f64, per_travel: f64) -> Self {
+    /// A `total` in any unit, such as hours, money or charge, of which a stop takes `per_stop` and each
+    /// unit of travel cost `per_travel`. The way home is not counted.
+    pub fn new(total: f64, per_stop: f64, per_travel: f64) -> Self {
         Self { total, per_stop, per_travel }
     }
 

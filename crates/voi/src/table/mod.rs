@@ -140,9 +140,10 @@ impl NetBenefits {
     /// The value of learning some `parameters` exactly, each given as its column of draws.
     ///
     /// It regresses the net benefits on them (Strong, Oakley and Brennan 2014), by penalised cubic
-    /// splines with the penalty chosen by generalised cross-validation. Each of up to thirty
-    /// parameters has a curve of its own, and each pair a product. Up to four can instead interact
-    /// freely, in less detail, if that cross-validates better. It needs at least 100 draws, and runs high unless there are many more than that.
+    /// splines with the penalty chosen by generalised cross-validation (Craven and Wahba 1979). Each of up
+    /// to thirty parameters has a curve of its own, and each pair a product. Up to four can instead
+    /// interact freely, in less detail, if that cross-validates better. It needs at least 100 draws,
+    /// and runs high unless there are many more than that.
     pub fn evppi(&self, parameters: &[impl AsRef<[f64]>]) -> Result<Estimate, Error> {
         let draws = check::count("the number of draws, for a regression,", self.0[0].len(), 100..=usize::MAX)?;
         check::count("the number of columns to regress on", parameters.len(), 1..=30)?;

@@ -15,6 +15,7 @@ fn projections_and_grids() {
         let plane = s.stored(&LocalPlane::new(s.pair([1.0, 1.0]))?.km_per_degree(s.pair([100.0, 111.0]))?)?;
         s.sound(plane.forward_all(&s.points(&SITES)));
         s.sound(plane.inverse_all(&s.points(&SITES)));
+        s.sound(Albers::around(&s.points(&SITES)).and_then(|map| map.forward_all(&SITES)));
         s.sound(CompositeUs.forward(s.pair([-150.0, 61.0])));
         s.sound(great_circle(s.pair([0.0, 1.0]), s.pair([5.0, 6.0])));
         let grid = s.stored(&Grid::new(s.number(0.5))?.within(s.pair([0.0, 0.0]), s.pair([3.0, 3.0]))?)?;
@@ -58,6 +59,7 @@ fn outlines() {
         let square = |left: f64| [[left, 0.0], [left + 1.0, 0.0], [left + 1.0, 1.0], [left, 1.0], [left, 0.0]];
         let area = s.stored(&Area::new(s.items(&[s.items(&[s.points(&square(0.0))])]))?)?;
         s.plain((area.size(), area.centroid(), area.contains(s.pair([0.5, 0.5]))));
+        s.sound(Grid::new(s.number(0.3)).and_then(|grid| grid.centres_in(&area)));
         let factor = s.number(2.0);
         s.sound(area.project(|point| Ok(point.map(|x| factor * x))));
         s.sound(shared_borders(&s.items(&[area, Area::new(vec![vec![square(1.0).to_vec()]])?]), s.number(1e-6)));

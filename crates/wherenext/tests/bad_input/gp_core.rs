@@ -135,10 +135,10 @@ fn beliefs() {
         let amplitudes =
             ScaleGrid::log_spaced(s.number(0.5), s.number(2.0), s.count(2)).log_normal(s.number(1.0), s.number(0.5));
         let lengthscales = ScaleGrid::new(&s.list(&[1.0, 2.0]), &s.list(&[1.0, 1.0]));
-        let prior = FieldPrior::new(Kernel::Matern52, &s.points(&SITES), amplitudes, lengthscales, s.pair([0.0, 1.0]));
+        let prior = FieldPrior::new(own_kernel(s), &s.points(&SITES), amplitudes, lengthscales, s.pair([0.0, 1.0]));
         let prior = prior.detail(s.number(0.2), s.number(0.5)).tilt(s.number(0.1)).scatter(s.number(0.1));
         let noise = StudentNoise::new(s.number(4.0), s.number(0.3))?;
-        let mut belief = OnlineBelief::new(prior.own_kernel(&own_kernel(s))?, noise)?.em_steps(s.count(2))?;
+        let mut belief = OnlineBelief::new(prior, noise)?.em_steps(s.count(2))?;
         s.sound(belief.observe(s.count(1), s.number(0.5)));
         s.sound(belief.observe_with_variance(s.count(1), s.number(0.7), s.number(0.1)));
         s.sound(belief.observe(3, s.number(2.0)));

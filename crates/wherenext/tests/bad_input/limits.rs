@@ -2,7 +2,7 @@ use std::process::Command;
 
 use wherenext::geo::Roads;
 use wherenext::gp_core::{Hsgp, Kernel, MarginalGp};
-use wherenext::survey_models::{FayHerriot, Survey};
+use wherenext::survey_models::{FayHerriot, Scale, Survey};
 use wherenext::voi::GaussianField;
 
 fn line(count: usize) -> (Vec<[f64; 2]>, Vec<f64>) {
@@ -22,7 +22,7 @@ fn a_request_too_large_for_memory_is_refused_with_its_size_and_an_alternative() 
         Roads::linking(&points[..50_000], 1e9).unwrap_err().to_string(),
         Roads::new(&points, &[]).unwrap().between(&labels).unwrap_err().to_string(),
         Hsgp::new(Kernel::Matern52, &points, [1000, 1000], 1.5).unwrap_err().to_string(),
-        FayHerriot::new(&survey).factor("area", &labels).fit().unwrap_err().to_string(),
+        FayHerriot::new(Scale::Identity, &survey).factor("area", &labels).fit().unwrap_err().to_string(),
     ] {
         assert!(message.contains(" GB, but the limit is 16 GB: "), "{message}");
     }

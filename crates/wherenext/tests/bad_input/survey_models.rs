@@ -20,16 +20,18 @@ fn earlier() -> Outcome<Survey> {
 #[test]
 fn without_sampling() {
     withstands(|s| {
-        let model = s.stored(
-            &FayHerriot::new(&survey(s)?).covariate("x", &s.list(&VALUES)).factor("group", &s.items(&GROUPS)),
-        )?;
+        let (survey, covariate, groups) = (survey(s)?, s.list(&VALUES), s.items(&GROUPS));
         for (scale, method) in [
             (Scale::Identity, VarianceMethod::Reml),
             (Scale::Log, VarianceMethod::MaximumLikelihood),
             (Scale::Logit, VarianceMethod::Moments),
             (Scale::Arcsine, VarianceMethod::AdjustedReml),
         ] {
-            let fit = model.clone().scale(scale).method(method).fit()?;
+            let fit = s
+                .stored(
+                    &FayHerriot::new(scale, &survey).covariate("x", &covariate).factor("group", &groups).method(method),
+                )?
+                .fit()?;
             s.plain((fit.areas(), fit.coefficients(), fit.area_variance(), fit.log_likelihood()));
             s.sound(fit.intervals(s.number(0.9)));
             s.sound(fit.bootstrap_mse(s.count(2), 1));
@@ -78,6 +80,22 @@ fn small_tools() {
         let fit = robust.freedom(s.number(4.0)).fit()?;
         s.plain(&fit);
         s.sound(s.stored(&fit)?.noise());
+        Ok(())
+    });
+}
+
+#[test]
+fn counts() {
+    withstands(|s| {
+        let survey =
+            s.stored(&Survey::from_counts(&s.list(&[0.0, 3.0, 9.0, 0.0]), &s.list(&[10.0, 20.0, 9.0, 0.0]))?)?;
+        let model = SmallAreaModel::new(Scale::Logit, &survey).build()?;
+        let draws = Nuts::new().chains(1).warmup(20).draws(3).max_depth(3).sample(&model)?.into_draws();
+        let posterior = model.posterior(&s.stored(&draws)?)?;
+        s.sound(posterior.replicate(2, 1));
+        s.sound(posterior.marginal_log_likelihood(&[0, 1]));
+        s.sound(posterior.sampling_variances(s.number(100.0)));
+        look_at(s, &posterior.field(1));
         Ok(())
     });
 }

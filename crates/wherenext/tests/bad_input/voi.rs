@@ -79,6 +79,7 @@ fn values() {
         let problem =
             problem.candidates(&s.indices(&[0, 1, 4]))?.simulations(s.count(20))?.memory_budget(s.count(1000));
         s.plain(problem.evpi());
+        s.sound(problem.clone().noise(Noise::PerPlace(s.list(&WEIGHTS))).and_then(|problem| problem.site_values()));
         s.sound(problem.site_values());
         s.sound(problem.brute_force(s.count(1)));
         s.sound(problem.reading_strip(s.count(1), &s.list(&VALUES)));
@@ -119,7 +120,7 @@ fn recommendations() {
         let terms =
             Terms::new().count(3).budget(6.0).price(0.01).site_costs(&WEIGHTS).spacing(0.5, &SITES).effort(0.001);
         let terms =
-            terms.sensors(&[Sensor::new(0.5, 0.0), Sensor::new(0.1, 1.0)]).require(&[0]).forbid(&[5]).pending(&[7]);
+            terms.sensors(&[Sensor::new(0.5), Sensor::new(0.1).cost(1.0)]).require(&[0]).forbid(&[5]).pending(&[7]);
         let plan = problem.recommend_across(&[&problem], Across::WorstCase, &s.stored(&terms)?)?;
         s.plain(&plan);
         s.sound(problem.recommend(&Terms::new().count(s.count(1)).effort(0.0).after(&s.stored(&plan)?)));
@@ -198,7 +199,7 @@ fn tables() {
 fn surveys() {
     withstands(|s| {
         let travel = StraightLines::between(&s.points(&SITES))?;
-        let budget = s.stored(&Budget::hours(s.number(4.0), s.number(1.0), s.number(0.1)))?;
+        let budget = s.stored(&Budget::new(s.number(4.0), s.number(1.0), s.number(0.1)))?;
         let rules = Rules::new(&travel, threshold(s)?, budget)?.longest_hop(s.number(1.5))?;
         let prior = FieldPrior::new(
             Kernel::Matern52,

@@ -11,14 +11,14 @@ pub(super) const MOST_TRIES: usize = 100_000;
 
 /// How to draw from a distribution, given the values of its arguments.
 #[derive(Clone)]
-pub struct Sampler<'m> {
+pub struct Generator<'m> {
     pub(crate) arguments: Vec<Expr<'m>>,
     pub(crate) draw: DrawFn,
     /// Whether each argument must be a scalar or have the draw's shape.
     pub(crate) entrywise: bool,
 }
 
-impl<'m> Sampler<'m> {
+impl<'m> Generator<'m> {
     /// `draw` fills a whole value, or writes NaN if the arguments are out of range.
     pub fn new(
         arguments: Vec<Expr<'m>>,
@@ -32,14 +32,14 @@ impl<'m> Sampler<'m> {
         arguments: [Expr<'m>; N],
         draw: impl Fn([f64; N], &mut dyn Rng) -> Option<f64> + Send + Sync + 'static,
     ) -> Self {
-        let sampler = Self::new(arguments.to_vec(), move |inputs, rng, out| {
+        let generator = Self::new(arguments.to_vec(), move |inputs, rng, out| {
             for (i, out) in out.iter_mut().enumerate() {
                 let arguments = std::array::from_fn(|argument| inputs.entry(argument, i));
                 let usable = !arguments.iter().any(|argument| argument.is_nan());
                 *out = usable.then(|| draw(arguments, rng)).flatten().unwrap_or(f64::NAN);
             }
         });
-        Self { entrywise: true, ..sampler }
+        Self { entrywise: true, ..generator }
     }
 
     /// Wraps the draw. `outer` sees `extra` as the first inputs, and gets a function for the inner draw.
@@ -49,10 +49,10 @@ impl<'m> Sampler<'m> {
         outer: impl Fn(Inputs<'_>, &mut dyn FnMut(&mut [f64]), &mut [f64]) + Send + Sync + 'static,
     ) -> Self {
         let inner = self.draw;
-        let sampler = Self::new([&extra[..], &self.arguments].concat(), move |inputs, rng, out| {
+        let generator = Self::new([&extra[..], &self.arguments].concat(), move |inputs, rng, out| {
             outer(inputs, &mut |values| inner(inputs.skip(N), rng, values), out);
         });
-        Self { entrywise: self.entrywise, ..sampler }
+        Self { entrywise: self.entrywise, ..generator }
     }
 
     /// The shape that a draw must have: `shape`, unless the arguments do not fit it.
@@ -69,9 +69,9 @@ impl<'m> Sampler<'m> {
     }
 }
 
-impl std::fmt::Debug for Sampler<'_> {
+impl std::fmt::Debug for Generator<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Sampler").field("arguments", &self.arguments).finish_non_exhaustive()
+        f.debug_struct("Generator").field("arguments", &self.arguments).finish_non_exhaustive()
     }
 }
 
