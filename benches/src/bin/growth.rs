@@ -18,13 +18,15 @@ struct Cost {
     bytes: usize,
 }
 
-/// The least time of the runs that fit in a tenth of a second, and the first run's memory.
+/// The first run's memory, and the least time of that run and those that start in the next tenth of a second.
+/// A second run matters where the first fills a cache.
 fn measure(operation: Operation<'_>) -> Result<Cost> {
     HEAP.reset_peak_usage();
     let (before, began) = (HEAP.current_usage(), Instant::now());
     (operation.run)()?;
-    let (mut time, bytes) = (began.elapsed(), HEAP.peak_usage() - before);
-    while began.elapsed() < Duration::from_millis(100) {
+    let (first, bytes) = (began.elapsed(), HEAP.peak_usage() - before);
+    let mut time = first;
+    while began.elapsed() < first + Duration::from_millis(100) {
         let again = Instant::now();
         (operation.run)()?;
         time = time.min(again.elapsed());

@@ -44,13 +44,8 @@ pub fn cdf<T: Real>(x: T) -> T {
 #[inline(always)]
 pub fn log_cdf(x: f64) -> f64 {
     let scaled = scaled_tail(x.abs());
-    let (upper, lower) = (ln_1p(-bell(x) * scaled), lower_log_cdf(x, scaled));
+    let (upper, lower) = (ln_1p(-bell(x) * scaled), (-0.5 * x).mul_add(x, ln(scaled)));
     if x > 0.0 { upper } else { lower }
-}
-
-#[inline(always)]
-fn lower_log_cdf(x: f64, scaled_tail: f64) -> f64 {
-    (-0.5 * x).mul_add(x, ln(scaled_tail))
 }
 
 /// The slope of [`log_cdf`], φ(x) / Φ(x), finite however far into the lower tail.
@@ -60,40 +55,89 @@ pub fn log_cdf_slope(x: f64) -> f64 {
     if x > 0.0 { PEAK * bell / (1.0 - bell * scaled) } else { PEAK / scaled }
 }
 
-/// Moves x ≲ 0 to where ln Φ equals `target`, by four terms of the inverse's Taylor series.
-#[inline(always)]
-fn refined(x: f64, target: f64) -> f64 {
-    let scaled = scaled_tail(-x);
-    let (slope, newton) = (PEAK / scaled, (lower_log_cdf(x, scaled) - target) * scaled * (1.0 / PEAK));
-    let bend = x + slope;
-    let third = bend.mul_add(bend + x, 1.0);
-    let fourth = bend.mul_add(3.0 * third + 1.0, bend.mul_add(-slope, 1.0) * (2.0 * bend + x));
-    polynomial(&[fourth * (1.0 / 24.0), third * (1.0 / 6.0), 0.5 * bend, 1.0, x], -newton)
-}
+// The numerator and denominator of the quantile in each of its three ranges.
+const CENTRE: [[f64; 8]; 2] = [
+    [
+        2509.0809287301227,
+        33430.57558358813,
+        67265.7709270087,
+        45921.95393154987,
+        13731.69376550946,
+        1971.5909503065513,
+        133.14166789178438,
+        3.3871328727963665,
+    ],
+    [
+        5226.495278852854,
+        28729.085735721943,
+        39307.89580009271,
+        21213.794301586597,
+        5394.196021424751,
+        687.1870074920579,
+        42.31333070160091,
+        1.0,
+    ],
+];
+const TAIL: [[f64; 8]; 2] = [
+    [
+        0.0007745450142783414,
+        0.022723844989269184,
+        0.2417807251774506,
+        1.2704582524523684,
+        3.6478483247632045,
+        5.769497221460691,
+        4.630337846156546,
+        1.4234371107496835,
+    ],
+    [
+        1.0507500716444169e-09,
+        0.0005475938084995345,
+        0.015198666563616457,
+        0.14810397642748008,
+        0.6897673349851,
+        1.6763848301838038,
+        2.053191626637759,
+        1.0,
+    ],
+];
+const FAR_TAIL: [[f64; 8]; 2] = [
+    [
+        2.0103343992922881e-07,
+        2.7115555687434876e-05,
+        0.0012426609473880784,
+        0.026532189526576124,
+        0.29656057182850487,
+        1.7848265399172913,
+        5.463784911164114,
+        6.657904643501103,
+    ],
+    [
+        2.0442631033899397e-15,
+        1.421511758316446e-07,
+        1.8463183175100548e-05,
+        0.0007868691311456133,
+        0.014875361290850615,
+        0.1369298809227358,
+        0.599832206555888,
+        1.0,
+    ],
+];
 
 /// The x with Φ(x) = `probability`, within 4·10⁻¹⁵ · (1 + |x|).
 ///
-/// Starts from formula 26.2.23 of Abramowitz and Stegun and takes one step of the fifth order on ln Φ.
+/// Uses the rational approximations of Wichura (1988), algorithm AS 241.
 #[inline(always)]
 pub fn quantile(probability: f64) -> f64 {
-    finish_quantile(probability, begin_quantile(probability))
-}
-
-/// A rough quantile of the smaller tail, and that tail's logarithm.
-#[inline(always)]
-pub(crate) fn begin_quantile(probability: f64) -> [f64; 2] {
-    let target = ln(if probability > 0.5 { 1.0 - probability } else { probability });
-    let root = (-2.0 * target).sqrt();
-    [
-        polynomial(&[0.010328, 0.802853, 2.515517], root) / polynomial(&[0.001308, 0.189269, 1.432788, 1.0], root)
-            - root,
-        target,
-    ]
-}
-
-#[inline(always)]
-pub(crate) fn finish_quantile(probability: f64, [rough, target]: [f64; 2]) -> f64 {
-    let x = refined(rough, target);
-    let x = if target == f64::NEG_INFINITY { target } else { x };
-    if probability > 0.5 { -x } else { x }
+    let (offset, depth) =
+        (probability - 0.5, (-ln(if probability > 0.5 { 1.0 - probability } else { probability })).sqrt());
+    let (central, near) = (offset.abs() <= 0.425, depth <= 5.0);
+    let (inner, outer) = (offset.mul_add(-offset, 0.180625), depth - if near { 1.6 } else { 5.0 });
+    let (mut parts, sign) = ([0.0; 2], 1.0_f64.copysign(offset));
+    for (side, part) in parts.iter_mut().enumerate() {
+        let (tail, far) = (polynomial(&TAIL[side], outer), polynomial(&FAR_TAIL[side], outer));
+        let (centre, outside) = (polynomial(&CENTRE[side], inner), if near { tail } else { far });
+        *part = if central { centre } else { outside };
+    }
+    let size = if depth == f64::INFINITY { depth } else { parts[0] / parts[1] };
+    size * if central { offset } else { sign }
 }

@@ -2,7 +2,7 @@
 //!
 //! The maps work in place and have the error bounds of the functions that they link to.
 
-use crate::{Real, elementary, gamma, map_over, normal, student, sum_over, vectorized};
+use crate::{Real, elementary, gamma, normal, student, sum_over, vectorized};
 
 /// Replaces each value with `function` of it. Mark a closure `#[inline(always)]`.
 #[inline(always)]
@@ -35,31 +35,7 @@ kernels! {
     ln_gamma(f64) = gamma::ln_gamma;
     normal_cdf<T>(T) = normal::cdf;
     normal_log_cdf(f64) = normal::log_cdf;
-}
-
-/// Applies [`normal::quantile`] to each value.
-pub fn normal_quantile(values: &mut [f64]) {
-    // In one loop, the chain of dependent steps is too long for the processor to overlap.
-    let (mut rough, mut targets) = ([0.0; 128], [0.0; 128]);
-    vectorized(
-        #[inline(always)]
-        || {
-            for chunk in values.chunks_mut(rough.len()) {
-                map_over(
-                    [chunk],
-                    [&mut rough[..chunk.len()], &mut targets],
-                    #[inline(always)]
-                    |[probability], _| normal::begin_quantile(probability),
-                );
-                map_over(
-                    [&rough, &targets],
-                    [chunk],
-                    #[inline(always)]
-                    |begun, [probability]| [normal::finish_quantile(probability, begun)],
-                );
-            }
-        },
-    );
+    normal_quantile(f64) = normal::quantile;
 }
 
 /// Applies [`student::log_density`] to each value.
