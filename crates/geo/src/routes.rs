@@ -38,9 +38,10 @@ impl Roads {
             }
             let ways: usize = due[..current].iter().map(|(_, exits)| exits.len()).sum();
             better.resize(better.len().max(ways), Arrival::default());
-            std::hint::black_box(
-                due[..current].iter().filter_map(|(_, exits)| exits.first()).fold(0, |all, exit| all | exit.to),
-            );
+            // Touching every cache line first lets the processor fetch them all at once.
+            for (_, exits) in &due[..current] {
+                std::hint::black_box(exits.iter().step_by(4).fold(0, |all, exit| all | exit.to));
+            }
             for &(cost, exits) in &due[..current] {
                 for exit in exits {
                     let (through, best) = (cost + exit.cost, &mut costs[exit.to as usize]);
