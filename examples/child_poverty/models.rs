@@ -116,14 +116,7 @@ pub fn fit(study: &Study, setting: Setting) -> Result<(Fitted, Posterior)> {
         every = 4;
     };
 
-    // Among thousands of columns, a few pass an R-hat of 1.01 by chance.
-    let by_chance =
-        |warning: &&Warning| matches!(warning, Warning::NotConverged(_)) && summary.max_r_hat() < Some(1.02);
-    summary
-        .warnings
-        .iter()
-        .filter(|warning| !by_chance(warning))
-        .for_each(|warning| study.console.say(format!("Warning, {}: {warning}", setting.name())));
+    study.console.warn_about(setting.name(), &summary);
     let entries = |keep: &dyn Fn(&str) -> bool| -> Map<String, Value> {
         let renamed = |name: &str| {
             STUDY_NAMES.iter().find(|(ours, _)| *ours == name).map_or(name, |(_, theirs)| theirs).to_owned()

@@ -308,6 +308,10 @@ impl Page<'_> {
         section
             .table(["Model", "Smallest effective sample size", "Largest R-hat", "Divergences"], fits.iter().map(row));
 
+        let unsettled = fits.iter().filter(|(_, fit)| fit.number("min_bulk_ess") < 400.0);
+        report.limits.extend(unsettled.map(|(name, _)| {
+            format!("The fit of {name} has under 400 effective draws, so figures from that model are rough.")
+        }));
         report.limits.extend(self.study.country.notes.iter().cloned().chain(self.atlas.note.clone()));
         let counts = numbers.list("surprise/sensitivity").iter().map(|choice| {
             format!("{} ({})", choice.number("counts/higher") + choice.number("counts/lower"), choice.words("choice"))

@@ -9,7 +9,7 @@ use rand_distr::StudentT as StudentDraws;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use wherenext::gp_core::{Hsgp, Kernel};
-use wherenext::mcmc::{Fit, Nuts, Summary, Warning};
+use wherenext::mcmc::{Fit, Nuts, Summary};
 use wherenext::model::{CompiledModel, Gamma, HalfNormal, LogNormal, Model, Normal, StudentT};
 use wherenext::numerics::stats::{mean, median};
 use wherenext::numerics::stream::{standard_normal, stream, subseed};
@@ -99,14 +99,7 @@ impl Neighbour {
 
         let scalars = Summary::of(&fit.draws().select(&SCALARS[..if errors == Errors::Trips { 7 } else { 5 }])?);
         let whole = fit.summary();
-        // Among hundreds of columns, a few pass an R-hat of 1.01 by chance.
-        let by_chance =
-            |warning: &&Warning| matches!(warning, Warning::NotConverged(_)) && whole.max_r_hat() < Some(1.02);
-        whole
-            .warnings
-            .iter()
-            .filter(|warning| !by_chance(warning))
-            .for_each(|warning| study.console.say(format!("Warning: {warning}")));
+        study.console.warn_about(if errors == Errors::Trips { "trip model" } else { "naive model" }, &whole);
         let parameters: Map<String, Value> = scalars
             .columns
             .iter()

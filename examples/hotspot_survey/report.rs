@@ -142,7 +142,7 @@ impl Page<'_> {
             section.figure(Chart::point_range(&names, &values, &spans).title(title).x(axis).render(), "")?;
         }
         let row = |(strategy, replayed): (&Strategy, &wherenext::voi::survey::Replayed)| {
-            let [found, _, _, share, missed, closed, loss, _, covered, _, _, km] =
+            let [found, _, _, share, missed, closed, loss, _, covered, ..] =
                 MEASURES.map(|(_, measure)| replayed.mean(measure).value);
             [
                 strategy.label().into(),
@@ -152,7 +152,6 @@ impl Page<'_> {
                 fixed(closed, 1),
                 fixed(loss, 1),
                 percent(covered),
-                fixed(km, 0),
             ]
         };
         let header = [
@@ -163,7 +162,6 @@ impl Page<'_> {
             "Safe cells closed",
             "Loss",
             "Inside the 90% interval",
-            "Km driven",
         ];
         section.table(header, self.replayed.iter().map(row));
         for (part, title, axis) in [

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Map, Value};
+use wherenext::mcmc::{Summary, Warning};
 use wherenext::traits::Progress;
 
 /// Prints the account, shows a progress bar on a terminal, and times the stages.
@@ -41,6 +42,15 @@ impl Console {
         if !self.quiet {
             // A reader that has gone, such as `head`, is no reason to lose the results.
             self.bar.suspend(|| _ = writeln!(std::io::stdout(), "{line}"));
+        }
+    }
+
+    /// Says the warnings about a fit with many columns, of which a few pass an R-hat of 1.01 by chance.
+    pub fn warn_about(&self, model: &str, summary: &Summary) {
+        let by_chance =
+            |warning: &Warning| matches!(warning, Warning::NotConverged(_)) && summary.max_r_hat() < Some(1.02);
+        for warning in summary.warnings.iter().filter(|warning| !by_chance(warning)) {
+            self.say(format!("Warning, {model}: {warning}"));
         }
     }
 
