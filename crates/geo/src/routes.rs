@@ -36,13 +36,15 @@ impl Roads {
                 due[current] = (cost, self.exits(node as usize));
                 current += usize::from(cost <= costs[node as usize]);
             }
-            let ways: usize = due[..current].iter().map(|(_, exits)| exits.len()).sum();
-            better.resize(better.len().max(ways), Arrival::default());
+
             // Touching every cache line first lets the processor fetch them all at once.
             for (_, exits) in &due[..current] {
                 std::hint::black_box(exits.iter().step_by(4).fold(0, |all, exit| all | exit.to));
             }
             for &(cost, exits) in &due[..current] {
+                if better.len() < found + exits.len() {
+                    better.resize(2 * (found + exits.len()), Arrival::default());
+                }
                 for exit in exits {
                     let (through, best) = (cost + exit.cost, &mut costs[exit.to as usize]);
                     better[found] = Arrival { cost: through, node: exit.to, edge: exit.edge };

@@ -141,6 +141,8 @@ impl Member {
     }
 }
 
+const COLUMNS_AT_ONCE: usize = 160;
+
 impl GpField {
     fn fill<T: Real + RealField>(
         &self,
@@ -151,21 +153,26 @@ impl GpField {
         out: &mut [f64],
     ) {
         let count = loadings.len() / self.points.len();
-        let gather = |places: &[usize]| {
-            let mut gathered = Vec::with_capacity(places.len() * count);
+        let gather = |places: &[usize], gathered: &mut Vec<T>| {
+            gathered.clear();
             places.iter().for_each(|&place| gathered.extend_from_slice(&loadings[place * count..][..count]));
-            gathered
         };
-        let (mut of_rows, of_columns) = (gather(rows), gather(columns));
+        let (mut of_rows, mut of_columns) = (Vec::with_capacity(rows.len() * count), Vec::new());
+        gather(rows, &mut of_rows);
         of_rows
             .chunks_exact_mut(count)
             .for_each(|place| place[self.sites..].iter_mut().for_each(|loading| *loading = -*loading));
         let mut explained = vec![T::of(0.0); out.len()];
-        multiply(
-            MatMut::from_column_major_slice_mut(&mut explained, columns.len(), rows.len()),
-            MatRef::from_column_major_slice(&of_columns, count, columns.len()).transpose(),
-            MatRef::from_column_major_slice(&of_rows, count, rows.len()),
-        );
+        // A few columns at a time, so that what is gathered is still in the cache when it is multiplied.
+        for (block, first) in columns.chunks(COLUMNS_AT_ONCE).zip((0..).step_by(COLUMNS_AT_ONCE)) {
+            gather(block, &mut of_columns);
+            let whole = MatMut::from_column_major_slice_mut(&mut explained, columns.len(), rows.len());
+            multiply(
+                whole.subrows_mut(first, block.len()),
+                MatRef::from_column_major_slice(&of_columns, count, block.len()).transpose(),
+                MatRef::from_column_major_slice(&of_rows, count, rows.len()),
+            );
+        }
 
         let (targets, scale) = (self.points.select(columns), member.unit * member.unit);
         for ((out, explained), &row) in

@@ -2,7 +2,6 @@
 //! play, and everything about them in units of their own standard deviation. That is what makes
 //! single precision safe at any scale.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use faer::Mat;
@@ -13,6 +12,7 @@ use wherenext_traits::FieldEnsemble;
 
 use crate::error::in_order;
 use crate::outlook::Marginals;
+use crate::row_cache::RowCache;
 use crate::{Error, Threshold};
 
 /// A site's correlation with each area, member after member.
@@ -29,7 +29,7 @@ pub(crate) struct Frame<'a> {
     pub scores: Vec<Vec<f32>>,
     /// For each member, 1 over each area's standard deviation, signed so that positive is beyond.
     pub inverse_sds: Vec<Vec<f64>>,
-    cache: Mutex<HashMap<usize, Row>>,
+    cache: Mutex<RowCache>,
 }
 
 fn inverse_sd(variance: f64) -> f64 {
@@ -104,15 +104,14 @@ impl<'a> Frame<'a> {
             .map_err(|failure| Error::not_definite(member, places[failure.pivot]))
     }
 
-    /// The rows of some distinct `sites`. New ones are kept for later while the cache is within `budget` bytes.
+    /// The rows of some distinct `sites`. Up to `budget` bytes of them are kept for later.
     pub fn rows(&self, sites: &[usize], budget: usize) -> Result<Vec<Row>, Error> {
         let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        let known: Vec<Option<Row>> = sites.iter().map(|site| cache().get(site).cloned()).collect();
+        let known: Vec<Option<Row>> = sites.iter().map(|site| cache().request(*site)).collect();
         let missing: Vec<usize> =
             sites.iter().zip(&known).filter(|(_, row)| row.is_none()).map(|(&site, _)| site).collect();
         let fresh: Vec<Row> = self.compute_rows(&missing)?.into_iter().map(Arc::new).collect();
-        let room = (budget / self.row_bytes()).saturating_sub(cache().len());
-        cache().extend(missing.iter().copied().zip(fresh.iter().cloned()).take(room));
+        missing.iter().zip(&fresh).for_each(|(&site, row)| cache().offer(site, row, budget / self.row_bytes()));
         let mut fresh = fresh.into_iter();
         Ok(known.into_iter().filter_map(|row| row.or_else(|| fresh.next())).collect())
     }

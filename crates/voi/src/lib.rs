@@ -65,6 +65,7 @@ mod plan;
 mod pooled;
 mod reading;
 mod recommend;
+mod row_cache;
 mod search;
 mod shortcuts;
 mod site_value;

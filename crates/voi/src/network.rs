@@ -125,14 +125,18 @@ impl<'a> Network<'a> {
         let before = self.frame.marginals.variances[member][site.place];
         let scale = if site.variances[member] > 1e-7 * before { scale } else { 0.0 };
         let (own, row) = ((before.sqrt() * scale) as f32, &row[member * out.len()..][..out.len()]);
-        let earlier = self.members[member].loadings.iter().zip(&site.loadings[member * count..]);
+        let (earlier, shared) = (&self.members[member].loadings, &site.loadings[member * count..][..count]);
+        let ((fours, rest), (four_shares, other_shares)) = (earlier.as_chunks::<4>(), shared.as_chunks::<4>());
         vectorized(
             #[inline(always)]
             move || {
                 out.iter_mut().zip(row).for_each(|(out, correlation)| *out = own * correlation);
-                for (loadings, shared) in earlier {
-                    let shared = (-shared * scale) as f32;
-                    out.iter_mut().zip(loadings).for_each(|(out, loading)| *out = shared.mul_add(*loading, *out));
+                // Four picks a pass keep four streams of memory on their way at once.
+                for (loadings, shares) in fours.iter().zip(four_shares) {
+                    take_out(out, loadings.each_ref().map(|row| &row[..]), shares.map(|share| (share * scale) as f32));
+                }
+                for (loadings, share) in rest.iter().zip(other_shares) {
+                    take_out(out, [loadings], [(share * scale) as f32]);
                 }
             },
         );
@@ -163,3 +167,14 @@ impl<'a> Network<'a> {
 
 /// No area is taken as known better than this share of its variance, which keeps divisions finite.
 pub(crate) const LEAST_LEFT: f32 = 1e-12;
+
+/// Subtracts a share of each of some `rows` from `out`.
+#[inline(always)]
+fn take_out<const N: usize>(out: &mut [f32], rows: [&[f32]; N], shares: [f32; N]) {
+    wherenext_numerics::map_over(
+        rows,
+        [out],
+        #[inline(always)]
+        move |entries, [out]| [(0..N).fold(out, |out, at| entries[at].mul_add(-shares[at], out))],
+    );
+}
