@@ -157,3 +157,10 @@ fn stan_csv_skips_saved_warmup_and_names_bad_lines() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_spreadsheets_error_cell_is_not_a_comment_in_stan_csv() {
+    let read = |text: &str| stan_csv::read([text.as_bytes()]);
+    assert_eq!(read("a,b\n# Step, size\n#Note\n1,2\n3,4\n").unwrap().draws().len(), 2);
+    assert!(read("a,b\n#N/A,2\n3,4\n").unwrap_err().to_string().contains("line 2: a is `#N/A`"));
+}

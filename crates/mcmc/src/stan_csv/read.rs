@@ -22,7 +22,10 @@ type Problem = (usize, String);
 fn parse(text: &str) -> Result<Table, Problem> {
     let mut table = Table::default();
     for (line, number) in text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..) {
-        if let Some(comment) = line.strip_prefix('#').map(str::trim) {
+        // A full row that starts like `#N/A` is a draw that a spreadsheet has spoiled.
+        let spoiled =
+            |rest: &str| rest.starts_with(char::is_uppercase) && rest.split(',').count() == table.header.len();
+        if let Some(comment) = line.strip_prefix('#').filter(|rest| !spoiled(rest)).map(str::trim) {
             if comment.starts_with(WARMUP_ENDS) {
                 table.values.clear();
             } else if let Some(("max_depth" | "max_treedepth", value)) =
@@ -46,7 +49,10 @@ fn parse(text: &str) -> Result<Table, Problem> {
                 Some(odd) => {
                     return Err((
                         number,
-                        format!("expected Stan's column names, separated by commas, but found `{odd}`"),
+                        format!(
+                            "expected Stan's column names, separated by commas, but found `{}`",
+                            odd.escape_debug()
+                        ),
                     ));
                 }
                 None => continue,
