@@ -5,7 +5,7 @@ use wherenext::gp_core::{
 use wherenext::model::{LogNormal, Model, Normal};
 use wherenext::numerics::stream::stream;
 use wherenext::survey_models::StudentNoise;
-use wherenext::traits::{Belief, LogDensity, NoiseModel};
+use wherenext::traits::{Belief, NoiseModel};
 
 use super::{Suite, Timer};
 use crate::inputs::{points, readings};
@@ -45,12 +45,6 @@ pub const SUITES: &[Suite] = &[
     },
 ];
 
-fn gradient(name: &str, power: u8, model: Model, timer: &mut Timer<'_>) -> Result<()> {
-    let mut model = model.build()?;
-    let (position, mut slopes) = (vec![0.1; model.dimension()], vec![0.0; model.dimension()]);
-    timer.time_plain(name, power, || model.value_and_gradient(&position, &mut slopes))
-}
-
 fn sites(count: usize, timer: &mut Timer<'_>) -> Result<()> {
     let (sites, wide, rng) = (points::<2>(count, 0), points::<5>(count, 0), &mut stream(1, 0));
     let (values, parameters) = (readings(&sites), Parameters::new(1.0, 1.0, 0.3));
@@ -76,7 +70,7 @@ fn sites(count: usize, timer: &mut Timer<'_>) -> Result<()> {
     let [amplitude, lengthscale, nugget] =
         ["amplitude", "lengthscale", "nugget"].map(|name| m.param(name, LogNormal::new(0.0, 1.0)));
     MarginalGp::new(Kernel::Matern32, &sites, &values)?.observe(&m, "y", amplitude, lengthscale, nugget);
-    gradient("MarginalGp::observe, a gradient", 3, m, timer)?;
+    timer.time_gradient("MarginalGp::observe, a gradient", 3, m.build()?)?;
 
     let rows: Vec<Vec<f64>> = (0..count).map(|i| (0..count).map(|j| 0.1 + f64::from(i == j)).collect()).collect();
     let mut factor = CholeskyFactor::of(&rows)?;
@@ -107,7 +101,7 @@ fn hsgp<const D: usize>(count: usize, basis: [usize; D], timer: &mut Timer<'_>) 
     let m = Model::new();
     let field = hsgp.term(&m, "field", 1.0, m.param("lengthscale", LogNormal::new(0.0, 1.0))).at(&points);
     m.observe("y", &values, Normal::new(field, 0.3));
-    gradient("Hsgp::term, a gradient", 1, m, timer)
+    timer.time_gradient("Hsgp::term, a gradient", 1, m.build()?)
 }
 
 fn informed<N: NoiseModel + Clone>(prior: &OnlineBelief<N>, values: &[f64]) -> Result<OnlineBelief<N>> {

@@ -79,17 +79,12 @@ fn few_dimensions(count: usize, timer: &mut Timer<'_>) -> Result<()> {
     timer.time("Calibration::run", 1, || Calibration::new().simulations(40).run(&written(&[0.0; 6])?, refit))
 }
 
-fn gradient(name: &str, power: u8, mut model: impl LogDensity, timer: &mut Timer<'_>) -> Result<()> {
-    let (position, mut slopes) = (vec![0.1; model.dimension()], vec![0.0; model.dimension()]);
-    timer.time_plain(name, power, || model.value_and_gradient(&position, &mut slopes))
-}
-
 fn groups(count: usize, timer: &mut Timer<'_>) -> Result<()> {
     let data = Hierarchy::simulate(count, 9);
     let model = data.model()?;
     let prior = Predictive::new().prior(&model, 200)?;
     timer.time("Model::build", 1, || data.model())?;
-    gradient("A hierarchical gradient", 1, model.clone(), timer)?;
+    timer.time_gradient("A hierarchical gradient", 1, model.clone())?;
     timer.time("Predictive::prior, 200", 1, || Predictive::new().prior(&model, 200))?;
     timer.time("Predictive::posterior, 200", 1, || Predictive::new().posterior(&model, &prior))?;
     timer.time("log_likelihood, 200", 1, || log_likelihood(&model, &prior))?;
@@ -101,7 +96,7 @@ fn groups(count: usize, timer: &mut Timer<'_>) -> Result<()> {
         &outcomes,
         Bernoulli::new(m.matrix(&design).dot(m.vector("beta", 30, Normal::new(0.0, 1.0))).logistic()),
     );
-    gradient("A logistic gradient", 1, m.build()?, timer)?;
+    timer.time_gradient("A logistic gradient", 1, m.build()?)?;
     timer.time("Model::build, a scalar for each group", 1, || {
         let m = Model::new();
         (0..count).fold(m.constant(0.0), |last, group| m.param(&format!("level_{group}"), Normal::new(last, 1.0)));
@@ -114,5 +109,5 @@ fn matrices(count: usize, timer: &mut Timer<'_>) -> Result<()> {
     let covariance =
         m.matrix(&vec![vec![0.5; count]; count]).add_diagonal(m.param("log_variance", Normal::new(0.0, 1.0)).exp());
     m.observe("y", &normals(count, 0), MultivariateNormal::new(0.0, covariance));
-    gradient("A multivariate normal gradient", 3, m.build()?, timer)
+    timer.time_gradient("A multivariate normal gradient", 3, m.build()?)
 }

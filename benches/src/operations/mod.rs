@@ -11,6 +11,7 @@ mod voi;
 use std::hint::black_box;
 
 use anyhow::{Context, Result};
+use wherenext::traits::LogDensity;
 
 /// Operations that share an input.
 #[derive(Debug, Clone, Copy)]
@@ -65,6 +66,11 @@ impl Timer<'_> {
     ) -> Result<()> {
         let run = &mut || work().map(|result| drop(black_box(result))).map_err(Into::into);
         (self.0)(Operation { name, power, run }).with_context(|| name.to_string())
+    }
+
+    fn time_gradient(&mut self, name: &str, power: u8, mut model: impl LogDensity) -> Result<()> {
+        let (position, mut slopes) = (vec![0.1; model.dimension()], vec![0.0; model.dimension()]);
+        self.time_plain(name, power, || model.value_and_gradient(&position, &mut slopes))
     }
 
     /// For work that cannot fail.

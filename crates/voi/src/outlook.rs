@@ -45,8 +45,8 @@ impl Marginals {
                 #[inline(always)]
                 || sum_over([means, variances], |[mean, variance]| f64::from(unsound(mean, variance))),
             );
-            if let Some(place) =
-                (0..places * usize::from(faults > 0.0)).find(|&place| unsound(means[place], variances[place]))
+            if faults > 0.0
+                && let Some(place) = (0..places).find(|&place| unsound(means[place], variances[place]))
             {
                 return Err(Error::Field {
                     member,

@@ -234,10 +234,11 @@ impl Prepared {
             levers,
         };
         prepared.check_memory(0)?;
-        for (shape, &lengthscale) in
-            prepared.prior.lengthscales.values().iter().enumerate().filter(|_| prepared.prior.tables.is_some())
-        {
-            prepared.root(shape, lengthscale)?;
+        // A user's own kernel may not be positive definite, which is better found now than at the first draw.
+        if prepared.prior.tables.is_some() {
+            for (shape, &lengthscale) in prepared.prior.lengthscales.values().iter().enumerate() {
+                prepared.root(shape, lengthscale)?;
+            }
         }
         Ok(prepared)
     }
