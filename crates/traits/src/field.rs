@@ -60,6 +60,11 @@ pub trait FieldEnsemble: Sync {
         value
     }
 
+    /// How a new reading at `place` would differ from one member's field there, if the field knows.
+    fn scatter(&self, _member: usize, _place: usize) -> Option<Scatter> {
+        None
+    }
+
     /// The places whose correlation with `place`, under one member, is above `least_correlation` in
     /// size, in order. All others' covariances with it are negligible.
     ///
@@ -74,6 +79,16 @@ pub trait FieldEnsemble: Sync {
         places.retain(|&other| covariances[other].abs() > least(other));
         places
     }
+}
+
+/// The two reasons why a reading differs from a smooth field, as variances on the field's scale.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Scatter {
+    /// The variance of a place's real value about the field: variation over distances too short to
+    /// map, with any measurement error that cannot be told from it.
+    pub nugget: f64,
+    /// The variance of a reading about that real value, such as the sampling error of a count.
+    pub sampling: f64,
 }
 
 /// A subset of an ensemble's members, which is itself a [`FieldEnsemble`].
@@ -130,6 +145,10 @@ impl<F: FieldEnsemble + ?Sized> FieldEnsemble for Members<'_, F> {
 
     fn latent_value(&self, value: f64) -> f64 {
         self.field.latent_value(value)
+    }
+
+    fn scatter(&self, member: usize, place: usize) -> Option<Scatter> {
+        self.field.scatter(self.members[member], place)
     }
 
     fn correlated_with(&self, member: usize, place: usize, least_correlation: f64) -> Vec<usize> {

@@ -47,7 +47,7 @@ pub use belief::Belief;
 pub use density::{LogDensity, StartRegion};
 pub use draws::{Draws, DrawsError};
 pub use estimate::Estimate;
-pub use field::{FieldEnsemble, Members};
+pub use field::{FieldEnsemble, Members, Scatter};
 pub use generative::{CannotSimulate, Generative};
 pub use invalid_input::InvalidInput;
 pub use noise::NoiseModel;

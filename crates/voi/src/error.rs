@@ -17,6 +17,9 @@ pub enum Error {
         /// What is wrong.
         problem: String,
     },
+    /// The field does not state its own [scatter](crate::FieldEnsemble::scatter).
+    #[error("the field does not say how noisy a new reading is: give that to `Placement::new`")]
+    UnknownNoise,
     /// The arithmetic of a regression broke down.
     #[error("the regression could not be solved: rescale the columns, or drop one")]
     NoRegression,
@@ -39,6 +42,16 @@ pub enum Error {
     /// The progress callback cancelled the work.
     #[error("cancelled")]
     Cancelled,
+}
+
+impl Error {
+    pub(crate) fn not_definite(member: usize, place: usize) -> Self {
+        Self::Field {
+            member,
+            place,
+            problem: "the covariances are not positive semi-definite".into(),
+        }
+    }
 }
 
 /// Tells `callback`, if there is one, how far the work has come. Fails if it cancels.

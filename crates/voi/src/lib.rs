@@ -23,76 +23,49 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | plan on a fitted field | [`Placement::for_real_values`] |
 //! | state a decision about a line | [`Threshold`], [`Loss`] |
 //! | state one with several actions, or a loss of your own | [`Decision`], [`Action`] |
+//! | get a precise map, or pin down an average or a total | [`Precision`], [`Total`] |
 //! | see today's calls and what is at risk | [`Outlook`] |
-//! | value one reading at each candidate | [`Placement::site_values`] |
-//! | see why a site has its value, or check it | [`Placement::reading_strip`], [`Placement::brute_force`] |
-//! | choose several sites | [`Placement::choose`] |
+//! | choose several sites, on a map of any size | [`Placement::choose`] |
 //! | do so with costs, sensors, spacing, or required and pending sites | [`Placement::recommend`], [`Terms`] |
+//! | find how many are enough | [`Placement::worth_curve`] |
+//! | close or move stations | [`Placement::close`], [`Placement::relocate`], [`Placement::revise`] |
 //! | serve several fields with one plan | [`Placement::recommend_across`] |
 //! | plan again once some readings are in | [`Observed`] |
-//! | repeat a published greedy search | [`Placement::search`], [`Shortcuts`] |
 //! | value sets, and compare them | [`Placement::joint_value`], [`Placement::joint_values`] |
+//! | value one reading at each candidate | [`Placement::site_values`] |
+//! | see why a site has its value, or check it | [`Placement::reading_strip`], [`Placement::brute_force`] |
 //! | report the sites that several plans agree on | [`Band`] |
 //! | choose each reading as the last comes in, on the road | [`survey`] |
-//! | reduce uncertainty with no decision in view | [`VarianceReduction`], [`Entropy`], [`MutualInformation`] |
-//! | maximise a set function of your own | [`greedy`], [`greedy_within_budget`], [`SetFunction`] |
 //! | value a study from a table of draws, with no map | [`table`] |
+//! | maximise a set function greedily | [`greedy`], [`SetFunction`], [`Entropy`], [`MutualInformation`] |
+//! | repeat a published greedy search | [`Published`], [`Shortcuts`] |
 //!
 //! The field is anything that implements [`FieldEnsemble`]. Work runs on the current rayon pool, and
 //! gives the same bits on any number of threads.
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
-mod actions;
-mod band;
-mod brute_force;
 mod error;
-mod fixed_means;
-mod frame;
-mod gaussian;
-mod greedy;
-mod joint;
-mod moving_means;
-mod network;
-mod noise;
-mod objectives;
-mod observed;
-mod outlook;
+mod field;
+mod loss;
 mod placement;
-mod plan;
-mod pooled;
-mod reading;
-mod recommend;
-mod row_cache;
+mod published;
 mod search;
-mod shortcuts;
-mod site_value;
-mod strip;
 pub mod survey;
 pub mod table;
-mod threshold;
-mod uncertainty;
-mod update;
-mod worth;
+mod value;
 
-pub use actions::{Action, Decision};
-pub use band::{Band, overlap};
-pub use brute_force::BruteForce;
 pub use error::Error;
-pub use gaussian::GaussianField;
-pub use greedy::{Objective, Rescoring, greedy, greedy_within_budget};
-pub use noise::Noise;
-pub use objectives::{Entropy, MutualInformation, SetFunction, VarianceReduction};
-pub use observed::Observed;
-pub use outlook::Outlook;
-pub use placement::Placement;
-pub use plan::{Audit, Plan, Stop};
-pub use recommend::{Across, Recommendation, Sensor, Terms};
-pub use search::Search;
-pub use shortcuts::Shortcuts;
-pub use strip::ReadingStrip;
-pub use threshold::{Loss, Mistakes, Threshold};
-pub use wherenext_traits::{FieldEnsemble, Members};
-pub use worth::{JointValues, Worth};
+pub use field::{GaussianField, Noise, Observed, RealValues, Sensor};
+pub use loss::{Action, Calls, Choices, Estimates, Goal, Loss, Mistakes, Outlook};
+pub use loss::{Precision, Threshold, Total};
+pub use placement::{Decision, Placement};
+pub use published::{Published, Search, Shortcuts};
+pub use search::{Across, Audit, Band, Plan, Recommendation, Revision, Stop, Terms, WorthCurve};
+pub use search::{Entropy, MutualInformation, Objective, Rescoring, SetFunction, VarianceReduction};
+pub use search::{greedy, greedy_within_budget, overlap};
+pub use value::{BruteForce, JointValues, ReadingStrip, Worth};
+pub use wherenext_traits::{FieldEnsemble, Members, Scatter};

@@ -1,0 +1,228 @@
+//! The part of a map that one round of the search looks at.
+//!
+//! A small problem is looked at whole. Otherwise the first round has a spread of the candidates, and
+//! each later one has the best sites so far and their neighbours. Neighbours are known by their
+//! correlations, so no coordinates are needed.
+
+use std::collections::{BTreeSet, HashSet};
+
+use rand::RngExt;
+use rayon::prelude::*;
+use wherenext_numerics::slice::{add_scaled, sum};
+use wherenext_numerics::stats::{descending_order, mean};
+use wherenext_numerics::stream::Stream;
+
+use super::Terms;
+use super::surroundings::Surroundings;
+use crate::Error;
+use crate::field::Pick;
+use crate::placement::Problem;
+use crate::value::Sample;
+
+/// The first round has this many candidates, a later one half as many, and each at least this many
+/// for every site of the plan.
+const CANDIDATES: usize = 1024;
+const CANDIDATES_PER_SITE: usize = 6;
+
+/// The places that are sampled for each site of the plan, and the limits on them all.
+const PLACES_PER_SITE: usize = 400;
+const PLACES: [usize; 2] = [3072, 16_384];
+
+/// A place is left out if its stake is below this share of the mean.
+const NEGLIGIBLE_STAKE: f64 = 1e-4;
+
+/// In a later round, this share of the sample follows the stakes wherever they are.
+const UNFOCUSED: f64 = 0.1;
+
+/// Neighbours come from as many candidates as this many of the first round's stand for, and have at
+/// least this share of the nearest one's correlation.
+const NEIGHBOURHOOD: usize = 4;
+const LEAST_LIKENESS: f64 = 0.3;
+
+pub(super) struct Shortlist {
+    /// The required sites, those that the search starts from, and then the others.
+    pub sites: Vec<usize>,
+    /// For each problem.
+    pub places: Vec<Sample>,
+}
+
+/// Draws up shortlists.
+pub(super) struct Scout<'a> {
+    problems: &'a [&'a Problem<'a>],
+    terms: &'a Terms,
+    /// The sites that are on every shortlist, and the other candidates.
+    fixed: Vec<usize>,
+    open: Vec<usize>,
+    /// For each problem, each place's stake unless that is negligible.
+    stakes: Vec<Vec<f64>>,
+}
+
+impl<'a> Scout<'a> {
+    pub fn new(problems: &'a [&'a Problem<'a>], terms: &'a Terms) -> Self {
+        let mut seen: HashSet<usize> = terms.forbidden.iter().copied().collect();
+        seen.extend(terms.pending_picks().map(|pick| pick.site));
+        let mut fixed = [&terms.required[..], &terms.start].concat();
+        fixed.retain(|&site| seen.insert(site));
+        let mut open = problems[0].candidates.to_vec();
+        open.retain(|site| terms.most_new != Some(0) && !seen.contains(site));
+
+        Self {
+            problems,
+            terms,
+            fixed,
+            open,
+            stakes: problems.iter().map(|own| without_negligible(own.loss.stakes())).collect(),
+        }
+    }
+
+    /// The most sites that any plan could have.
+    pub fn sites(&self) -> usize {
+        self.fixed.len() + self.open.len()
+    }
+
+    fn cost(&self, site: usize) -> f64 {
+        self.terms.cost(Pick { site, sensor: self.terms.sensors[0] }).max(1e-100)
+    }
+
+    /// About how many new sites the plan will have, at most.
+    fn expected_sites(&self) -> usize {
+        let costs: Vec<f64> = self.open.iter().map(|&site| self.cost(site)).collect();
+        let affordable = self.terms.budget.map(|budget| (2.0 * budget / mean(&costs)) as usize);
+        let limits = [self.terms.count, self.terms.most_new, affordable];
+        limits.into_iter().flatten().fold(Terms::MOST_SITES, usize::min)
+    }
+
+    /// Whether a shortlist left nothing out.
+    pub fn is_whole(&self, shortlist: &Shortlist) -> bool {
+        shortlist.sites.len() == self.sites() && !shortlist.places.iter().any(Sample::is_partial)
+    }
+
+    /// The first round's: the candidates with most to learn about themselves, some more by their
+    /// stakes, and some from anywhere.
+    pub fn spread(&self, rng: &mut Stream) -> Shortlist {
+        let expected = self.expected_sites();
+        let size = CANDIDATES.max(CANDIDATES_PER_SITE * expected);
+        let mut chosen: BTreeSet<usize> = BTreeSet::new();
+        if self.open.len() <= size {
+            chosen.extend(0..self.open.len());
+        } else {
+            let promise = self.own_values_for_cost();
+            chosen.extend(descending_order(&promise).into_iter().take(expected + size / 8));
+            chosen.extend(Sample::in_proportion(&promise, size / 2, rng).places);
+            let anywhere = vec![1.0; self.open.len()];
+            chosen.extend(Sample::in_proportion(&anywhere, size - chosen.len(), rng).places);
+        }
+
+        let sites = chosen.into_iter().map(|at| self.open[at]);
+        self.shortlist(sites.collect(), self.stakes.clone(), expected + self.fixed.len(), rng)
+    }
+
+    /// For each open candidate, what reading it would be worth to its own place, over its cost.
+    fn own_values_for_cost(&self) -> Vec<f64> {
+        let mut values = vec![0.0; self.open.len()];
+        for problem in self.problems {
+            let pooled = problem.field.pooled(1);
+            let sensor = self.terms.sensors[0];
+            let of_some = |(some, values): (&[usize], &mut [f64])| {
+                let has_stake = |&at: &usize| problem.loss.stakes()[some[at]] > 0.0;
+                let undecided: Vec<usize> = (0..some.len()).filter(has_stake).collect();
+                let sites: Vec<usize> = undecided.iter().map(|&at| some[at]).collect();
+                let share = |&site: &usize| pooled.signal(Pick { site, sensor }).powi(2);
+                let shares: Vec<f64> = sites.iter().map(share).collect();
+                let normals = problem.loss.stand_ins(&problem.field, &sites);
+                for (at, value) in undecided.into_iter().zip(problem.loss.values(&normals, &shares)) {
+                    values[at] += value.abs() / self.cost(some[at]);
+                }
+            };
+            self.open.par_chunks(PLACES[0]).zip(values.par_chunks_mut(PLACES[0])).for_each(of_some);
+        }
+        values
+    }
+
+    /// A later round's: some `anchors` and their neighbours, with the places that those bear on. The
+    /// plan has `planned` sites. Sites in `kept` stay on the list too.
+    pub fn around(
+        &self,
+        anchors: &[usize],
+        planned: usize,
+        kept: &[usize],
+        rng: &mut Stream,
+    ) -> Result<Shortlist, Error> {
+        let size = (CANDIDATES / 2).max(CANDIDATES_PER_SITE * planned);
+        let wanted = size.div_ceil(anchors.len().max(1));
+        let depth = (NEIGHBOURHOOD * self.open.len() / CANDIDATES).max(2 * wanted);
+        let mut is_open = vec![false; self.stakes[0].len()];
+        for &site in &self.open {
+            is_open[site] = true;
+        }
+
+        let mut sites: BTreeSet<usize> = anchors.iter().chain(kept).copied().collect();
+        let mut importance = Vec::new();
+        for (problem, stakes) in self.problems.iter().zip(&self.stakes) {
+            let seen = Surroundings::of(problem, anchors, &is_open, depth)?;
+            for nearest in &seen.nearest {
+                sites.extend(at_all_scales(nearest, wanted.div_ceil(self.problems.len()), rng));
+            }
+            importance.push(focused(stakes, &seen.closeness));
+        }
+        if self.open.len() <= CANDIDATES {
+            sites.extend(&self.open);
+        }
+        sites.retain(|&site| is_open[site]);
+        Ok(self.shortlist(sites.into_iter().collect(), importance, planned, rng))
+    }
+
+    /// A site's own place is always in the sample: with a nugget, it is much of the site's value.
+    fn shortlist(
+        &self,
+        others: Vec<usize>,
+        importance: Vec<Vec<f64>>,
+        planned: usize,
+        rng: &mut Stream,
+    ) -> Shortlist {
+        let sites = [&self.fixed[..], &others].concat();
+        let size = (PLACES_PER_SITE * planned).clamp(PLACES[0], PLACES[1]) + sites.len();
+        let sample = |mut importance: Vec<f64>| {
+            for &site in &sites {
+                if importance[site] > 0.0 {
+                    importance[site] = f64::INFINITY;
+                }
+            }
+            Sample::in_proportion(&importance, size, rng)
+        };
+        Shortlist {
+            places: importance.into_iter().map(sample).collect(),
+            sites,
+        }
+    }
+}
+
+/// Up to `wanted` of an anchor's `nearest` candidates, with ranks spread evenly on a log scale. A site
+/// can then take a long step or a short one.
+fn at_all_scales(nearest: &[(f64, usize)], wanted: usize, rng: &mut Stream) -> Vec<usize> {
+    let least = nearest.first().map_or(0.0, |first| LEAST_LIKENESS * first.0);
+    let depth = nearest.partition_point(|other| other.0 > least);
+    let mut chosen = Vec::new();
+    let mut rank = 0;
+    for step in 0..wanted {
+        let share = (step as f64 + rng.random::<f64>()) / wanted as f64;
+        rank = (depth as f64).powf(share).max(rank as f64 + 1.0) as usize;
+        chosen.extend(nearest[..depth].get(rank - 1).map(|other| other.1));
+    }
+    chosen
+}
+
+/// How much each place counts, when its `closeness` to the anchors is most of the matter.
+fn focused(stakes: &[f64], closeness: &[f64]) -> Vec<f64> {
+    // A total comes after the places, and is close to all of them.
+    let closeness = closeness.iter().chain(&[1.0]);
+    let mut importance: Vec<f64> = stakes.iter().zip(closeness).map(|(s, c)| s * c * c).collect();
+    let share = (sum(&importance) / sum(stakes)).max(1e-12);
+    add_scaled(&mut importance, UNFOCUSED * share, stakes);
+    importance
+}
+
+fn without_negligible(stakes: &[f64]) -> Vec<f64> {
+    let least = NEGLIGIBLE_STAKE * sum(stakes) / stakes.len() as f64;
+    stakes.iter().map(|&stake| if stake > least { stake } else { 0.0 }).collect()
+}
