@@ -7,6 +7,9 @@ use wherenext_numerics::normal;
 use wherenext_numerics::stream::{standard_normal, stream};
 use wherenext_voi::table::*;
 
+#[path = "tables/shapes.rs"]
+mod shapes;
+
 const DRAWS: usize = 20_000;
 
 fn columns<const N: usize>(seed: u64) -> [Vec<f64>; N] {

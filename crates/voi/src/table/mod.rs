@@ -8,30 +8,49 @@
 //!
 //! // Simulated: a new treatment gains `effect` less `price` over the old, and both are uncertain.
 //! let mut rng = stream(1, 0);
-//! let [effect, price] = [2.0, 1.0].map(|sd| (0..20_000).map(|_| sd * standard_normal(&mut rng)).collect::<Vec<f64>>());
+//! let effect: Vec<f64> = (0..20_000).map(|_| 2.0 * standard_normal(&mut rng)).collect();
+//! let price: Vec<f64> = (0..20_000).map(|_| standard_normal(&mut rng)).collect();
 //! let gain: Vec<f64> = effect.iter().zip(&price).map(|(effect, price)| effect - price).collect();
 //! let table = NetBenefits::new(&[vec![0.0; 20_000], gain])?;
 //!
 //! let knowing_the_effect = table.evppi(&[&effect])?;
 //! let a_trial_of_four = table.evsi(1, |draw, rng| [effect[draw] + 1.5 * standard_normal(rng)])?;
-//! assert!(a_trial_of_four.value < knowing_the_effect.value && knowing_the_effect.value < table.evpi().value);
+//! assert!(a_trial_of_four.value < knowing_the_effect.value);
+//! assert!(knowing_the_effect.value < table.evpi().value);
 //! assert!(a_trial_of_four.agrees_with(NormalPayoff::new(0.0, 2.0)?.evsi(9.0, 4)?, 3.0));
 //! # Ok::<(), wherenext_voi::Error>(())
 //! ```
 
+mod design;
+mod interaction;
+mod lack_of_fit;
+mod network;
 mod normal;
+mod penalised;
+mod refine;
+mod regression;
+mod screen;
+mod sizes;
 mod smoother;
 mod spline;
+mod value;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wherenext_numerics::stats::mean;
+use wherenext_numerics::stats::{descending_order, mean};
 use wherenext_numerics::stream::{stream, subseed};
 use wherenext_traits::check;
 use wherenext_traits::{Estimate, Rng};
 
 pub use self::normal::NormalPayoff;
+use self::regression::difference;
+pub use self::sizes::{StudySize, StudySizes};
 use crate::Error;
+
+/// With fewer draws, a regression would mostly fit noise.
+const LEAST_DRAWS: usize = 100;
+/// The products of pairs of more columns than this make the regression slow.
+const MOST_COLUMNS: usize = 30;
 
 /// The net benefit of each option in each of many equally likely draws.
 ///
@@ -55,61 +74,6 @@ impl TryFrom<Vec<Vec<f64>>> for NetBenefits {
     }
 }
 
-/// One size of study.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct StudySize {
-    /// Its size.
-    pub size: usize,
-    /// Its value for one decision.
-    pub evsi: Estimate,
-    /// Its value for all the decisions that it serves, less its cost: the expected net benefit of sampling.
-    pub net_benefit: Estimate,
-}
-
-/// Several sizes of study, compared.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct StudySizes {
-    /// In the order given.
-    pub sizes: Vec<StudySize>,
-}
-
-impl StudySizes {
-    fn of(
-        sizes: &[usize],
-        decisions: f64,
-        cost: impl Fn(usize) -> f64,
-        evsi: impl Fn(usize) -> Result<Estimate, Error>,
-    ) -> Result<Self, Error> {
-        check::NON_NEGATIVE.one("decisions", check::BOUNDED.one("decisions", decisions)?)?;
-        let one = |&size: &usize| {
-            let (evsi, cost) = (
-                evsi(size)?,
-                check::BOUNDED.one("a study's cost", cost(size))?,
-            );
-            Ok(StudySize {
-                size,
-                evsi,
-                net_benefit: Estimate {
-                    value: decisions * evsi.value - cost,
-                    standard_error: decisions * evsi.standard_error,
-                },
-            })
-        };
-        Ok(Self {
-            sizes: sizes.iter().map(one).collect::<Result<_, Error>>()?,
-        })
-    }
-
-    /// The size with the highest net benefit, or `None` if no study pays for itself.
-    pub fn best(&self) -> Option<&StudySize> {
-        let paying = self
-            .sizes
-            .iter()
-            .filter(|study| study.net_benefit.value > 0.0);
-        paying.min_by(|a, b| b.net_benefit.value.total_cmp(&a.net_benefit.value))
-    }
-}
-
 impl NetBenefits {
     /// A column of net benefits for each of two or more `options`.
     pub fn new(options: &[impl AsRef<[f64]>]) -> Result<Self, Error> {
@@ -122,87 +86,68 @@ impl NetBenefits {
 
     /// The option with the highest mean: the one to take without further information.
     pub fn best_option(&self) -> usize {
-        wherenext_numerics::stats::descending_order(
-            &self.0.iter().map(|option| mean(option)).collect::<Vec<_>>(),
-        )[0]
+        let means: Vec<f64> = self.0.iter().map(|option| mean(option)).collect();
+        descending_order(&means)[0]
     }
 
     /// What each other option gains over the best, draw by draw.
     fn increments(&self) -> Vec<Vec<f64>> {
         let best = self.best_option();
-        let others = self
-            .0
-            .iter()
-            .enumerate()
-            .filter(|&(option, _)| option != best);
+        let others = (0..self.0.len()).filter(|&option| option != best);
         others
-            .map(|(_, option)| {
-                option
-                    .iter()
-                    .zip(&self.0[best])
-                    .map(|(own, best)| own - best)
-                    .collect()
-            })
+            .map(|option| difference(&self.0[option], &self.0[best]))
             .collect()
-    }
-
-    /// The value of choosing by the `expected` increments. The error comes from what those choices
-    /// would really gain, which allows for the regression's own error too.
-    fn value_of_choosing(increments: &[Vec<f64>], expected: &[Vec<f64>]) -> Estimate {
-        let choice = |draw: usize| {
-            let options = expected
-                .iter()
-                .zip(increments)
-                .map(|(expected, real)| (expected[draw], real[draw]));
-            options.fold(
-                (0.0, 0.0),
-                |best, option| if option.0 > best.0 { option } else { best },
-            )
-        };
-        let (expected, real): (Vec<f64>, Vec<f64>) = (0..increments[0].len()).map(choice).unzip();
-        Estimate {
-            value: mean(&expected),
-            ..Estimate::mean_of(&real)
-        }
     }
 
     /// The expected value of perfect information: of learning everything before choosing.
     pub fn evpi(&self) -> Estimate {
-        let increments = self.increments();
-        Self::value_of_choosing(&increments, &increments)
+        Estimate::mean_of(&value::best_gains(self.increments().iter()))
     }
 
-    /// The value of learning some `parameters` exactly, each given as its column of draws.
+    /// The value of learning some `parameters` exactly, each given as its column of draws: the
+    /// expected value of partial perfect information.
     ///
-    /// It regresses the net benefits on them (Strong, Oakley and Brennan 2014), by penalised cubic
-    /// splines with the penalty chosen by generalised cross-validation (Craven and Wahba 1979). Each of up
-    /// to thirty parameters has a curve of its own, and each pair a product. Up to four can instead
-    /// interact freely, in less detail, if that cross-validates better. It needs at least 100 draws,
-    /// and runs high unless there are many more than that.
+    /// It regresses the net benefits on them (Strong, Oakley and Brennan 2014), in up to three steps:
+    ///
+    /// 1. Penalised cubic splines, smoothed by generalised cross-validation (Craven and Wahba 1979).
+    ///    With one or two parameters that is all, unless the residuals show a pattern.
+    /// 2. Products of curves, for the sets of parameters that interact. Every set is screened if
+    ///    there are up to 11 parameters, and every set of up to four if there are 30.
+    /// 3. A small neural network, kept only if it predicts draws that it has not seen.
+    ///
+    /// The standard error covers the finite draws, and the value of what the regression seems to
+    /// have missed, judged by the residuals of similar draws. A pattern too fine for the draws to
+    /// show cannot be told from noise: then the value is too low, and [`evpi`](Self::evpi) is the
+    /// only bound.
+    ///
+    /// It takes 1 to 30 parameters and at least 100 draws. Step 1 takes milliseconds, and the
+    /// others from a tenth of a second to several seconds.
+    #[doc(alias = "partial EVPI", alias = "GAM")]
     pub fn evppi(&self, parameters: &[impl AsRef<[f64]>]) -> Result<Estimate, Error> {
-        let draws = check::count(
+        let columns: Vec<&[f64]> = parameters.iter().map(AsRef::as_ref).collect();
+        self.value_of_knowing(&columns)
+    }
+
+    fn value_of_knowing(&self, columns: &[&[f64]]) -> Result<Estimate, Error> {
+        let draws = self.0[0].len();
+        check::count(
             "the number of draws, for a regression,",
-            self.0[0].len(),
-            100..=usize::MAX,
+            draws,
+            LEAST_DRAWS..=usize::MAX,
         )?;
         check::count(
             "the number of columns to regress on",
-            parameters.len(),
-            1..=30,
+            columns.len(),
+            1..=MOST_COLUMNS,
         )?;
-        let columns: Vec<&[f64]> = parameters.iter().map(AsRef::as_ref).collect();
-        for column in &columns {
+        for column in columns {
             check::length("a column to regress on", column.len(), draws)?;
             check::BOUNDED.all("a column to regress on", column)?;
         }
+
         let increments = self.increments();
-        let fitted = Self::value_of_choosing(&increments, &smoother::fit(&columns, &increments)?);
-        Ok(Estimate {
-            value: fitted
-                .value
-                .min(Self::value_of_choosing(&increments, &increments).value),
-            ..fitted
-        })
+        let expectations = regression::regress(columns, &increments)?;
+        Ok(value::of_choosing(&increments, &expectations))
     }
 
     /// The value of a study (Strong, Oakley, Brennan and Breeze 2015). `study` simulates its result
@@ -219,11 +164,9 @@ impl NetBenefits {
             .map(|draw| study(draw, &mut stream(seed, draw)))
             .collect();
         check::BOUNDED.rows("the study's results", results.as_flattened(), N.max(1))?;
-        self.evppi(
-            &(0..N)
-                .map(|part| results.iter().map(|result| result[part]).collect())
-                .collect::<Vec<Vec<f64>>>(),
-        )
+        let column = |part: usize| results.iter().map(|result| result[part]).collect();
+        let columns: Vec<Vec<f64>> = (0..N).map(column).collect();
+        self.evppi(&columns)
     }
 
     /// Compares studies of these `sizes`, whose results would serve this many `decisions`. `study`

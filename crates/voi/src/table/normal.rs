@@ -1,9 +1,14 @@
+//! The value of information about a normal payoff, in closed form.
+
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::normal::{self, LN_SQRT_TAU};
 use wherenext_traits::{Estimate, check};
 
 use super::StudySizes;
 use crate::Error;
+
+/// From this many standard deviations out, the loss integral is taken from its asymptotic series.
+const SERIES_FROM: f64 = 100.0;
 
 /// A choice between 0 and a payoff that is normal, and can be read with normal noise. Everything has
 /// a closed form (Raiffa and Schlaifer 1961).
@@ -38,26 +43,26 @@ impl TryFrom<Unchecked> for NormalPayoff {
 impl NormalPayoff {
     /// A payoff with this mean and standard deviation.
     pub fn new(mean: f64, sd: f64) -> Result<Self, Error> {
-        Ok(Self {
-            mean: check::BOUNDED.one("mean", mean)?,
-            sd: check::NON_NEGATIVE.one("sd", check::BOUNDED.one("sd", sd)?)?,
-        })
+        check::BOUNDED.one("mean", mean)?;
+        check::BOUNDED.one("sd", sd)?;
+        check::NON_NEGATIVE.one("sd", sd)?;
+        Ok(Self { mean, sd })
     }
 
     /// The log of the value of news that moves the mean by a normal amount with this standard deviation.
-    fn log_value(self, swing: f64) -> f64 {
-        if swing == 0.0 {
+    fn log_value(self, preposterior_sd: f64) -> f64 {
+        if preposterior_sd == 0.0 {
             return f64::NEG_INFINITY;
         }
         // The loss integral is φ(z) times this. Far out the difference cancels, and its series takes over.
-        let z = self.mean.abs() / swing;
+        let z = self.mean.abs() / preposterior_sd;
         let inverse = z.powi(-2);
-        let factor = if z < 100.0 {
+        let factor = if z < SERIES_FROM {
             1.0 - z / normal::log_cdf_derivative(-z)
         } else {
             inverse * (1.0 - 3.0 * inverse * (1.0 - 5.0 * inverse))
         };
-        swing.ln() - 0.5 * z * z - LN_SQRT_TAU + factor.ln()
+        preposterior_sd.ln() - 0.5 * z * z - LN_SQRT_TAU + factor.ln()
     }
 
     /// The value of learning the payoff exactly.
@@ -73,13 +78,13 @@ impl NormalPayoff {
     /// Its logarithm, which still ranks choices so clear that the value itself rounds to 0. It is −∞
     /// if there is nothing to learn.
     pub fn log_evsi(self, noise_variance: f64, readings: usize) -> Result<f64, Error> {
-        let noise =
-            (check::NON_NEGATIVE.one("noise_variance", noise_variance)? / readings as f64).sqrt();
-        Ok(self.log_value(if readings == 0 || self.sd == 0.0 {
-            0.0
-        } else {
-            self.sd * (self.sd / self.sd.hypot(noise))
-        }))
+        check::NON_NEGATIVE.one("noise_variance", noise_variance)?;
+        if readings == 0 || self.sd == 0.0 {
+            return Ok(f64::NEG_INFINITY);
+        }
+        let standard_error = (noise_variance / readings as f64).sqrt();
+        let correlation = self.sd / self.sd.hypot(standard_error);
+        Ok(self.log_value(self.sd * correlation))
     }
 
     /// Compares studies of these `sizes`, whose results would serve this many `decisions`.
