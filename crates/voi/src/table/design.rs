@@ -94,8 +94,9 @@ impl<'a> Design<'a> {
             for entry in 0..entries.len() {
                 let (index, value) = entries[entry];
                 let times = |at: usize| (index + (first + at) * stride, value * four[at]);
-                entries[entry] = times(0);
-                entries.extend([1, 2, 3].map(times));
+                let [replacement, extra @ ..] = [0, 1, 2, 3].map(times);
+                entries[entry] = replacement;
+                entries.extend(extra);
             }
             stride *= spline.size();
         }

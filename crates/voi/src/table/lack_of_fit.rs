@@ -10,6 +10,8 @@ use super::spline::Input;
 
 /// The standard errors by which that mean must be above 0 to count.
 const SIGNIFICANT: f64 = 3.0;
+/// The same within cells, where the mean is skewed and a false alarm leads to the slow regression.
+const SIGNIFICANT_IN_CELLS: f64 = 4.0;
 /// The parts that each input is cut into, if there is one input, and if there are two.
 const GRID_SIZES: [usize; 2] = [64, 16];
 /// These bound the time taken to find neighbours.
@@ -18,7 +20,7 @@ const MOST_NEIGHBOURS: usize = 16_384;
 const QUERY_BLOCK: usize = 32;
 
 /// By the cells of a grid over one or two inputs, in one pass. 0 if nothing shows.
-pub(super) fn within_cells(inputs: &[Input<'_>], residuals: &[f64]) -> f64 {
+pub(super) fn within_cells(inputs: &[&Input<'_>], residuals: &[f64]) -> f64 {
     let size = GRID_SIZES[inputs.len() - 1];
     let cuts: Vec<Vec<f64>> = inputs
         .iter()
@@ -46,7 +48,23 @@ pub(super) fn within_cells(inputs: &[Input<'_>], residuals: &[f64]) -> f64 {
         products.sum += (sum * sum - squares) / 2.0;
         products.sum_of_squares += (squares * squares - fourth_powers) / 2.0;
     }
-    products.mean_if_significant()
+    products.mean_if_beyond(SIGNIFICANT_IN_CELLS)
+}
+
+/// Each input, and then each pair, that shows a pattern [within cells](within_cells), with its
+/// variance.
+pub(super) fn patterns<'a>(
+    inputs: &'a [Input<'a>],
+    residuals: &'a [f64],
+) -> impl Iterator<Item = (Vec<usize>, f64)> {
+    let singles = (0..inputs.len()).map(|input| vec![input]);
+    let pairs =
+        (0..inputs.len()).flat_map(|second| (0..second).map(move |first| vec![first, second]));
+    singles.chain(pairs).filter_map(|set| {
+        let chosen: Vec<&Input<'_>> = set.iter().map(|&input| &inputs[input]).collect();
+        let variance = within_cells(&chosen, residuals);
+        (variance > 0.0).then_some((set, variance))
+    })
 }
 
 /// By nearest neighbours. `features` has a column for each draw. 0 if nothing shows.
@@ -111,7 +129,11 @@ impl Products {
     }
 
     pub fn mean_if_significant(&self) -> f64 {
-        if self.count > 0.0 && self.sum > SIGNIFICANT * self.sum_of_squares.sqrt() {
+        self.mean_if_beyond(SIGNIFICANT)
+    }
+
+    fn mean_if_beyond(&self, standard_errors: f64) -> f64 {
+        if self.count > 0.0 && self.sum > standard_errors * self.sum_of_squares.sqrt() {
             self.sum / self.count
         } else {
             0.0

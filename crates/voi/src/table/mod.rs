@@ -107,10 +107,11 @@ impl NetBenefits {
     /// The value of learning some `parameters` exactly, each given as its column of draws: the
     /// expected value of partial perfect information.
     ///
-    /// It regresses the net benefits on them (Strong, Oakley and Brennan 2014), in up to three steps:
+    /// It regresses the net benefits on them (Strong, Oakley and Brennan 2014), in up to three
+    /// steps:
     ///
-    /// 1. Penalised cubic splines, smoothed by generalised cross-validation (Craven and Wahba 1979).
-    ///    With one or two parameters that is all, unless the residuals show a pattern.
+    /// 1. Penalised cubic splines, smoothed by generalised cross-validation (Craven and Wahba
+    ///    1979). With one or two parameters that is all, unless the residuals show a pattern.
     /// 2. Products of curves, for the sets of parameters that interact. Every set is screened if
     ///    there are up to 11 parameters, and every set of up to four if there are 30.
     /// 3. A small neural network, kept only if it predicts draws that it has not seen.

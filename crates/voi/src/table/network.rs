@@ -1,4 +1,5 @@
-//! A small neural network, for shapes that are not sums of products, such as a kink along a diagonal.
+//! A small neural network, for shapes that are not sums of products, such as a kink along a
+//! diagonal.
 
 use faer::{Mat, MatRef};
 use rand::RngExt;
@@ -10,7 +11,7 @@ const UNITS: usize = 32;
 /// The squared width of the rounded corner in each unit's ramp.
 const CORNER: f32 = 0.25;
 const BATCH: usize = 64;
-/// Adam's step size and its memories of the gradient and its square (Kingma and Ba 2015).
+/// Adam's step size and its memories of the gradient and its square.
 const STEP_SIZE: f32 = 0.01;
 const GRADIENT_MEMORY: f32 = 0.9;
 const SQUARE_MEMORY: f32 = 0.99;
@@ -34,8 +35,8 @@ pub(super) struct Network {
 type Outputs = [Mat<f32>; 3];
 
 impl Network {
-    /// `features` has a column for each draw, and a row of ones. It and `response` are standardised.
-    /// Training stops when the error on the `held_out` draws no longer falls.
+    /// `features` has a column for each draw, and a row of ones. It and `response` are
+    /// standardised. Training stops when the error on the `held_out` draws no longer falls.
     pub fn train(
         features: MatRef<'_, f32>,
         response: &[f64],

@@ -10,8 +10,8 @@ use crate::Error;
 /// From this many standard deviations out, the loss integral is taken from its asymptotic series.
 const SERIES_FROM: f64 = 100.0;
 
-/// A choice between 0 and a payoff that is normal, and can be read with normal noise. Everything has
-/// a closed form (Raiffa and Schlaifer 1961).
+/// A choice between 0 and a payoff that is normal, and can be read with normal noise. Everything
+/// has a closed form (Raiffa and Schlaifer 1961).
 ///
 /// ```
 /// let toss_up = wherenext_voi::table::NormalPayoff::new(0.0, 1.0)?;
@@ -49,12 +49,14 @@ impl NormalPayoff {
         Ok(Self { mean, sd })
     }
 
-    /// The log of the value of news that moves the mean by a normal amount with this standard deviation.
+    /// The log of the value of news that moves the mean by a normal amount with this standard
+    /// deviation.
     fn log_value(self, preposterior_sd: f64) -> f64 {
         if preposterior_sd == 0.0 {
             return f64::NEG_INFINITY;
         }
-        // The loss integral is φ(z) times this. Far out the difference cancels, and its series takes over.
+        // The loss integral is φ(z) times this. Far out the difference cancels, and its series
+        // takes over.
         let z = self.mean.abs() / preposterior_sd;
         let inverse = z.powi(-2);
         let factor = if z < SERIES_FROM {
@@ -75,8 +77,8 @@ impl NormalPayoff {
         self.log_evsi(noise_variance, readings).map(f64::exp)
     }
 
-    /// Its logarithm, which still ranks choices so clear that the value itself rounds to 0. It is −∞
-    /// if there is nothing to learn.
+    /// Its logarithm, which still ranks choices so clear that the value itself rounds to 0. It is
+    /// −∞ if there is nothing to learn.
     pub fn log_evsi(self, noise_variance: f64, readings: usize) -> Result<f64, Error> {
         check::NON_NEGATIVE.one("noise_variance", noise_variance)?;
         if readings == 0 || self.sd == 0.0 {

@@ -7,7 +7,8 @@ use crate::Error;
 
 /// Keeps the system definite where neither the draws nor the penalty fix a coefficient.
 const RIDGE: f64 = 1e-9;
-/// A direction whose eigenvalue is this near 0 is unseen by the draws, and this near 1, unpenalised.
+/// A direction whose eigenvalue is this near 0 is unseen by the draws, and this near 1,
+/// unpenalised.
 const EIGENVALUE_TOLERANCE: f64 = 1e-7;
 /// Counting each degree of freedom this many times guards against overfitting (Kim and Gu 2004).
 const DEGREE_COST: f64 = 1.4;

@@ -5,7 +5,7 @@ use faer::{Mat, MatRef};
 use rand::seq::SliceRandom;
 use wherenext_numerics::normal;
 use wherenext_numerics::slice::{add_scaled, dot};
-use wherenext_numerics::stats::{ranks, sorted};
+use wherenext_numerics::stats::{mean, ranks, sorted};
 use wherenext_numerics::stream::stream;
 
 use super::interaction::Interaction;
@@ -20,7 +20,7 @@ use super::spline::Input;
 const NEGLIGIBLE_VARIANCE: f64 = 1e-5;
 /// A shape that needs more products than this is better left to the network.
 const MOST_INTERACTIONS: usize = 10;
-/// The screen's candidates to fit before giving up.
+/// The candidates of each kind to fit before giving up.
 const MOST_TRIALS: usize = 3;
 /// The sweeps of alternating least squares that a new interaction gets.
 const FIRST_SWEEPS: usize = 4;
@@ -32,7 +32,7 @@ const DISCOUNTED_DRAWS: usize = 5;
 /// Each fold of the draws is predicted by a network that was trained on the others.
 const FOLDS: usize = 4;
 /// The networks share most of their draws and all of their bias, so they differ from one another
-/// by less than they do from the truth. This multiple is set on shapes whose value is known.
+/// by less than they do from the truth. With this multiple, the error covers simulated shapes.
 const ERROR_PER_DISAGREEMENT: f64 = 3.0;
 /// An input that reaches this many standard deviations goes to the network as its normal scores.
 const HEAVY_TAIL: f64 = 6.0;
@@ -68,11 +68,10 @@ impl<'a> Refinement<'a> {
         let features = self.features(&fit.fitted);
         let network_error = self.add_networks(features.as_ref(), &mut fit.fitted);
         let residuals = difference(self.response, &fit.fitted);
-        let mut pattern = lack_of_fit::between_neighbours(features.as_ref(), &residuals);
-        if self.inputs.len() <= 2 {
-            pattern = pattern.max(lack_of_fit::within_cells(self.inputs, &residuals));
-        }
-        fit.missed_variance = network_error.max(pattern);
+        let between_neighbours = lack_of_fit::between_neighbours(features.as_ref(), &residuals);
+        let within_cells =
+            lack_of_fit::patterns(self.inputs, &residuals).map(|(_, variance)| variance);
+        fit.missed_variance = within_cells.fold(network_error.max(between_neighbours), f64::max);
         fit
     }
 
@@ -105,16 +104,12 @@ impl<'a> Refinement<'a> {
 
     /// The first candidate that passes the Bayesian information criterion.
     fn next_interaction(&self, screen: &Screen, residuals: &[f64]) -> Option<Interaction> {
-        let mut candidates = screen.candidates(residuals);
-        candidates.truncate(MOST_TRIALS);
-        // One input's curve may have detail that is too fine for the screen's halves.
-        for input in 0..self.inputs.len() {
-            if lack_of_fit::within_cells(&self.inputs[input..=input], residuals) > 0.0 {
-                candidates.push(vec![Split::at_median(input)]);
-            }
-        }
-        candidates.iter().find_map(|splits| {
-            let mut interaction = Interaction::starting_from(splits, &self.scores);
+        let screened = screen.candidates(residuals).into_iter().take(MOST_TRIALS);
+        // One or two inputs may have detail that is too fine for the screen's halves.
+        let patterns = lack_of_fit::patterns(self.inputs, residuals).take(MOST_TRIALS);
+        let detailed = patterns.map(|(set, _)| set.into_iter().map(Split::at_median).collect());
+        screened.chain(detailed).find_map(|splits| {
+            let mut interaction = Interaction::starting_from(&splits, &self.scores);
             for _ in 0..FIRST_SWEEPS {
                 interaction.sweep(self.inputs, residuals);
             }
@@ -139,7 +134,7 @@ impl<'a> Refinement<'a> {
         for _ in 0..MOST_PASSES {
             let before = mean_square(residuals);
             add_scaled(residuals, 1.0, &splines.fitted);
-            let centre = wherenext_numerics::stats::mean(residuals);
+            let centre = mean(residuals);
             residuals
                 .iter_mut()
                 .for_each(|residual| *residual -= centre);
@@ -179,8 +174,8 @@ impl<'a> Refinement<'a> {
         Mat::from_fn(rows.len(), fitted.len(), |row, draw| rows[row][draw] as f32)
     }
 
-    /// Adds the networks' out-of-fold predictions of the residuals to `fitted`, if they beat chance.
-    /// Returns the likely variance of their error.
+    /// Adds the networks' out-of-fold predictions of the residuals to `fitted`, if they beat
+    /// chance. Returns the likely variance of their error.
     fn add_networks(&self, features: MatRef<'_, f32>, fitted: &mut [f64]) -> f64 {
         let residuals = Standardised::new(&difference(self.response, fitted));
         let mut rng = stream(0, 0);

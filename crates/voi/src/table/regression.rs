@@ -4,6 +4,7 @@
 //! pattern. Otherwise [`Refinement`] looks for what the splines cannot express.
 
 use rayon::prelude::*;
+use wherenext_numerics::slice::dot;
 use wherenext_numerics::stats::mean;
 
 use super::design::Design;
@@ -93,7 +94,8 @@ fn complete(
         return Ok(fit);
     }
     if let Some(&size) = FINE_TENSOR_SIZES.get(inputs.len() - 1) {
-        fit.missed_variance = lack_of_fit::within_cells(inputs, &difference(response, &fit.fitted));
+        let all: Vec<&Input<'_>> = inputs.iter().collect();
+        fit.missed_variance = lack_of_fit::within_cells(&all, &difference(response, &fit.fitted));
         if fit.missed_variance < SLIGHT_PATTERN {
             return Ok(fit);
         }
@@ -168,5 +170,5 @@ pub(super) fn difference(left: &[f64], right: &[f64]) -> Vec<f64> {
 }
 
 pub(super) fn mean_square(values: &[f64]) -> f64 {
-    wherenext_numerics::slice::dot(values, values) / values.len() as f64
+    dot(values, values) / values.len() as f64
 }

@@ -12,7 +12,8 @@ pub struct StudySize {
     pub size: usize,
     /// Its value for one decision.
     pub evsi: Estimate,
-    /// Its value for all the decisions that it serves, less its cost: the expected net benefit of sampling.
+    /// Its value for all the decisions that it serves, less its cost: the expected net benefit of
+    /// sampling.
     pub net_benefit: Estimate,
 }
 

@@ -22,8 +22,12 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     /// `None` if the values are all the same.
     pub fn new(values: &'a [f64]) -> Option<Self> {
-        let lowest = values.iter().copied().fold(f64::INFINITY, f64::min);
-        let highest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let mut lowest = f64::INFINITY;
+        let mut highest = f64::NEG_INFINITY;
+        for &value in values {
+            lowest = lowest.min(value);
+            highest = highest.max(value);
+        }
         let stride = values.len().div_ceil(SORTED_DRAWS);
         let sample: Vec<f64> = values.iter().copied().step_by(stride).collect();
         (highest - lowest > LEAST_RANGE).then(|| Self {
@@ -50,7 +54,18 @@ impl<'a> Input<'a> {
             }
         }
         knots.extend([self.highest; 4]);
-        Spline { knots }
+        let reciprocal_spans = knots[1..knots.len() - 1].windows(6).map(|six| {
+            let span = |low: usize, high: usize| (six[high] - six[low]).recip();
+            [
+                [span(2, 3), 0.0, 0.0],
+                [span(1, 3), span(2, 4), 0.0],
+                [span(0, 3), span(1, 4), span(2, 5)],
+            ]
+        });
+        Spline {
+            reciprocal_spans: reciprocal_spans.collect(),
+            knots,
+        }
     }
 }
 
@@ -58,6 +73,8 @@ impl<'a> Input<'a> {
 pub(super) struct Spline {
     /// Each end comes four times.
     knots: Vec<f64>,
+    /// What de Boor's recurrence divides by, for each interval and degree.
+    reciprocal_spans: Vec<[[f64; 3]; 3]>,
 }
 
 impl Spline {
@@ -67,17 +84,19 @@ impl Spline {
 
     /// The first of the four functions that are not 0 at `x`, and their values, by de Boor's
     /// recurrence.
+    #[inline]
     pub fn at(&self, x: f64) -> (usize, [f64; 4]) {
         let interior = &self.knots[4..self.size()];
         let first = interior.iter().filter(|&&knot| knot <= x).count();
         let knots = &self.knots[first + 1..first + 7];
+        let reciprocals = &self.reciprocal_spans[first];
         let mut values = [1.0, 0.0, 0.0, 0.0];
         for degree in 1..4 {
             let mut carried = 0.0;
             for at in 0..degree {
                 let low = knots[3 + at - degree];
                 let high = knots[3 + at];
-                let share = values[at] / (high - low);
+                let share = values[at] * reciprocals[degree - 1][at];
                 values[at] = carried + (high - x) * share;
                 carried = (x - low) * share;
             }

@@ -9,10 +9,12 @@ use super::regression::Expectation;
 pub(super) fn of_choosing(increments: &[Vec<f64>], expectations: &[Expectation]) -> Estimate {
     let expected_gains = best_gains(expectations.iter().map(|option| &option.fitted));
     let real_gain = |(draw, &expected): (usize, &f64)| {
-        let chosen = expectations
-            .iter()
-            .position(|option| option.fitted[draw] == expected);
-        chosen.map_or(0.0, |option| increments[option][draw])
+        let mut gain = 0.0;
+        for (option, increments) in expectations.iter().zip(increments) {
+            let is_chosen = option.fitted[draw] == expected;
+            gain = std::hint::select_unpredictable(is_chosen, increments[draw], gain);
+        }
+        gain
     };
     let real_gains: Vec<f64> = expected_gains.iter().enumerate().map(real_gain).collect();
     // The real gains' scatter allows for the error in the regression's coefficients too.

@@ -171,7 +171,7 @@ fn the_error_covers_the_truth_over_shapes_and_sizes() {
                 noise,
                 odd_units,
             };
-            let evppi = estimate(shape, case, scores.len() as u64);
+            let evppi = estimate(shape, case, 1000 + scores.len() as u64);
             print!(" | {evppi:.3} {:+5.1}", z_score(evppi, truth));
             scores.push(z_score(evppi, truth));
         }
