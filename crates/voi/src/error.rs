@@ -1,4 +1,4 @@
-use wherenext_traits::{InvalidInput, Progress, ProgressCallback};
+use wherenext_traits::{DrawsError, InvalidInput, Progress, ProgressCallback};
 
 /// Why a value could not be computed.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -20,6 +20,31 @@ pub enum Error {
     /// The field does not state its own [scatter](crate::FieldEnsemble::scatter).
     #[error("the field does not say how noisy a new reading is: give that to `Placement::new`")]
     UnknownNoise,
+    /// A sampler's draws lack the variable that was asked for.
+    #[error(transparent)]
+    Draws(#[from] DrawsError),
+    /// One draw of a field has the wrong length, or a value out of range.
+    #[error("in draw {draw}, {problem}")]
+    Draw {
+        /// Its row in the table.
+        draw: usize,
+        /// What is wrong.
+        problem: InvalidInput,
+    },
+    /// Draws of a field are too far from normal to give right chances of being over a line.
+    #[error(
+        "the draws are not normal on the scale `{scale:?}`: at place {place}, a chance would be \
+         wrong by {error:.2}. Use `SampledField::near_line`, which takes any shape, or \
+         `SampledField::on_scale` with a scale on which they are normal"
+    )]
+    NotNormal {
+        /// The scale that was tried.
+        scale: crate::Scale,
+        /// The worst of the places that were examined.
+        place: usize,
+        /// The largest error there in the chance of being over a line.
+        error: f64,
+    },
     /// The arithmetic of a regression broke down.
     #[error("the regression could not be solved: rescale the columns, or drop one")]
     NoRegression,

@@ -24,6 +24,7 @@
 //! | To | Use |
 //! |---|---|
 //! | plan on a fitted field | [`Placement::for_real_values`] |
+//! | plan on a table of draws of a field | [`SampledField`] |
 //! | state a decision about a line | [`Threshold`], [`Loss`] |
 //! | state one with several actions, or a loss of your own | [`Decision`], [`Action`] |
 //! | get a precise map, or pin down an average or a total | [`Precision`], [`Total`] |
@@ -59,7 +60,7 @@ pub mod table;
 mod value;
 
 pub use error::Error;
-pub use field::{GaussianField, Noise, Observed, RealValues, Sensor};
+pub use field::{GaussianField, Noise, Observed, RealValues, SampledField, Scale, Sensor};
 pub use loss::{Action, Calls, Choices, Estimates, Goal, Loss, Mistakes, Outlook};
 pub use loss::{Precision, Threshold, Total};
 pub use placement::{Decision, Placement};

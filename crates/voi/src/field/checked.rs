@@ -8,7 +8,7 @@ use wherenext_traits::{FieldEnsemble, check};
 
 use super::pooled::Pooling;
 use super::total::TotalPlace;
-use super::{Marginals, Noise, Pick, RealValues, Scale};
+use super::{Marginals, Noise, Pick, RealValues, ScaleTable};
 use crate::Error;
 
 /// Rounding can take a correlation a little past 1. Only covariances that contradict the variances
@@ -101,8 +101,8 @@ impl<'a> Field<'a> {
     }
 
     /// The way back to the readings' scale, unless the field is on it.
-    pub(crate) fn scale(&self) -> Option<Scale> {
-        Scale::of(self.source, &self.marginals)
+    pub(crate) fn scale(&self) -> Option<ScaleTable> {
+        ScaleTable::of(self.source, &self.marginals)
     }
 
     pub(crate) fn member(&self, member: usize) -> Gaussian<'_> {

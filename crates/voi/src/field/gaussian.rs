@@ -2,7 +2,7 @@ use faer::{Mat, MatRef};
 use wherenext_numerics::linalg::Cholesky;
 use wherenext_traits::{FieldEnsemble, check};
 
-use super::{Field, Scale};
+use super::{Field, ScaleTable};
 use crate::Error;
 
 /// Pooled covariances are fetched this many rows at a time.
@@ -14,7 +14,7 @@ pub struct GaussianField {
     means: Vec<f64>,
     /// Only the lower triangle is used.
     covariance: Mat<f64>,
-    scale: Option<Scale>,
+    scale: Option<ScaleTable>,
 }
 
 impl GaussianField {

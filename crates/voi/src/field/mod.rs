@@ -9,6 +9,7 @@ mod observed;
 mod pooled;
 mod readings;
 mod real_values;
+mod sampled;
 mod scale;
 mod total;
 
@@ -21,4 +22,5 @@ pub use self::noise::{Noise, Pick, Sensor};
 pub use self::observed::Observed;
 pub(crate) use self::readings::{Readings, Whitener};
 pub use self::real_values::RealValues;
-pub(crate) use self::scale::Scale;
+pub use self::sampled::{SampledField, Scale};
+pub(crate) use self::scale::ScaleTable;

@@ -10,13 +10,13 @@ const REACH: f64 = 6.0;
 
 /// The values of the quantity at evenly spaced latent ones.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Scale {
+pub(crate) struct ScaleTable {
     lowest: f64,
     step: f64,
     values: Vec<f64>,
 }
 
-impl Scale {
+impl ScaleTable {
     /// `None` if the field is on the readings' own scale.
     pub fn of(field: &dyn FieldEnsemble, marginals: &Marginals) -> Option<Self> {
         let mut lowest = f64::INFINITY;

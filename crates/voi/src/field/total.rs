@@ -8,7 +8,7 @@ use wherenext_numerics::quadrature::Rule;
 use wherenext_numerics::slice::dot;
 use wherenext_numerics::stream::stream;
 
-use super::{Field, Marginals, Scale};
+use super::{Field, Marginals, ScaleTable};
 use crate::Error;
 use crate::error::in_order;
 use crate::value::Sample;
@@ -126,7 +126,7 @@ fn linearised(
     field: &Field<'_>,
     member: usize,
     weights: &[f64],
-    scale: Option<&Scale>,
+    scale: Option<&ScaleTable>,
 ) -> (f64, Vec<f64>) {
     let gaussian = field.member(member);
     let Some(scale) = scale else {

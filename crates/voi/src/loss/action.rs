@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use wherenext_traits::{FieldEnsemble, InvalidInput, check};
 
 use crate::Error;
-use crate::field::Scale;
+use crate::field::ScaleTable;
 
 /// On a curved scale, a sloping loss is followed through this many knots.
 const KNOTS: usize = 64;
@@ -77,7 +77,7 @@ impl Action {
     }
 
     /// The same loss against the latent value of a `field` that has this `scale`.
-    pub(super) fn on_latent_scale(&self, field: &dyn FieldEnsemble, scale: &Scale) -> Self {
+    pub(super) fn on_latent_scale(&self, field: &dyn FieldEnsemble, scale: &ScaleTable) -> Self {
         // Each knot is a latent value and the quantity there.
         let [lowest, highest] = scale.range();
         let is_flat = self.pieces.iter().all(|[_, slope]| *slope == 0.0);

@@ -7,6 +7,7 @@ mod limits;
 mod mcmc;
 mod model;
 mod plot;
+mod sampled;
 mod source;
 mod survey_models;
 mod voi;
