@@ -27,7 +27,7 @@
 //! | find what is near | [`nearest`], [`Neighbours`] |
 //! | find routes | [`Roads`] |
 //! | put a point on its road | [`Roads::snap`] |
-//! | give a survey its travel costs | [`Roads::between`], [`StraightLines`] |
+//! | give a survey its travel costs | [`Roads`], [`Roads::between`], [`StraightLines`] |
 //! | spread sites evenly | [`spread_sites`] |
 //! | work with outlines | [`Area`], [`shared_borders`] |
 //!

@@ -1,3 +1,7 @@
+use std::collections::VecDeque;
+
+use rstar::primitives::GeomWithData;
+use rstar::{AABB, RTree, SelectionFunction};
 use serde::{Deserialize, Serialize};
 use wherenext_traits::TravelCost;
 use wherenext_traits::check::{self, Requirement};
@@ -119,5 +123,47 @@ impl TravelCost for StraightLines {
 
     fn cost(&self, from: usize, to: usize) -> Option<f64> {
         Some(distance(self.0[from], self.0[to]))
+    }
+
+    /// A breadth-first search that takes each site out of a spatial index as it is reached.
+    fn hops_from(&self, from: usize, longest: f64, can_stop: &[bool]) -> Vec<Option<u32>> {
+        let others = (0..self.0.len()).filter(|&site| site != from);
+        let entries = others.map(|site| GeomWithData::new(self.0[site], site));
+        let mut unreached = RTree::bulk_load(entries.collect());
+
+        let mut hops = vec![None; self.0.len()];
+        let mut queue = VecDeque::from([(from, 0)]);
+        while let Some((near, count)) = queue.pop_front() {
+            hops[near] = Some(count);
+            if unreached.size() > 0 && (near == from || can_stop[near]) {
+                let disc = Disc {
+                    centre: self.0[near],
+                    radius: longest,
+                };
+                let reached = unreached.drain_with_selection_function(disc);
+                queue.extend(reached.map(|far| (far.data, count + 1)));
+            }
+        }
+        hops
+    }
+
+    fn hops_to(&self, to: usize, longest: f64, can_stop: &[bool]) -> Vec<Option<u32>> {
+        self.hops_from(to, longest, can_stop)
+    }
+}
+
+/// Selects the sites within a distance, with the same rounding as a travel cost.
+struct Disc {
+    centre: [f64; 2],
+    radius: f64,
+}
+
+impl SelectionFunction<GeomWithData<[f64; 2], usize>> for Disc {
+    fn should_unpack_parent(&self, bounds: &AABB<[f64; 2]>) -> bool {
+        distance(self.centre, bounds.min_point(&self.centre)) <= self.radius
+    }
+
+    fn should_unpack_leaf(&self, site: &GeomWithData<[f64; 2], usize>) -> bool {
+        distance(self.centre, *site.geom()) <= self.radius
     }
 }

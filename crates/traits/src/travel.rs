@@ -1,3 +1,5 @@
+use std::collections::VecDeque;
+
 /// What it costs to travel between sites: kilometres of road, say, or minutes.
 ///
 /// Sites are numbered from 0, and indices passed in are always in range. A cost is finite and not
@@ -30,6 +32,33 @@ pub trait TravelCost: Sync {
     /// The cost of the cheapest way from one site to another, or `None` if there is none.
     fn cost(&self, from: usize, to: usize) -> Option<f64>;
 
+    /// The cost of getting from one site to each.
+    fn costs_from(&self, from: usize) -> Vec<Option<f64>> {
+        (0..self.sites()).map(|to| self.cost(from, to)).collect()
+    }
+
+    /// The cost of getting from each site to one.
+    fn costs_to(&self, to: usize) -> Vec<Option<f64>> {
+        (0..self.sites()).map(|from| self.cost(from, to)).collect()
+    }
+
+    /// The fewest hops from one site to each, or `None` where no chain of them leads. A hop costs at
+    /// most `longest`, and a chain stops on its way only at sites for which `can_stop` is true.
+    ///
+    /// This may try every pair of sites. Costs that know which sites are near can do with less.
+    fn hops_from(&self, from: usize, longest: f64, can_stop: &[bool]) -> Vec<Option<u32>> {
+        fewest_hops(from, can_stop, |near, far| {
+            self.cost(near, far).is_some_and(|cost| cost <= longest)
+        })
+    }
+
+    /// Likewise, the fewest hops from each site to one.
+    fn hops_to(&self, to: usize, longest: f64, can_stop: &[bool]) -> Vec<Option<u32>> {
+        fewest_hops(to, can_stop, |near, far| {
+            self.cost(far, near).is_some_and(|cost| cost <= longest)
+        })
+    }
+
     /// The sites that cost at most `limit` to get to, in increasing order of index.
     fn within_reach(&self, from: usize, limit: f64) -> Vec<usize> {
         (0..self.sites())
@@ -56,6 +85,25 @@ pub trait TravelCost: Sync {
         }
         route
     }
+}
+
+/// A breadth-first search that tries only the sites not yet reached, and so stores no graph.
+fn fewest_hops(
+    origin: usize,
+    can_stop: &[bool],
+    is_hop: impl Fn(usize, usize) -> bool,
+) -> Vec<Option<u32>> {
+    let mut hops = vec![None; can_stop.len()];
+    let mut unreached: Vec<usize> = (0..hops.len()).filter(|&site| site != origin).collect();
+    let mut queue = VecDeque::from([(origin, 0)]);
+    while let Some((near, count)) = queue.pop_front() {
+        hops[near] = Some(count);
+        if near == origin || can_stop[near] {
+            let reached = unreached.extract_if(.., |far| is_hop(near, *far));
+            queue.extend(reached.map(|far| (far, count + 1)));
+        }
+    }
+    hops
 }
 
 /// The position in `sites` of the first with the least cost, or `None` if none has a cost.

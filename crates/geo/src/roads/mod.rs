@@ -6,6 +6,7 @@ mod exits;
 mod frontier;
 mod location;
 mod network;
+mod on_demand;
 mod routes;
 mod search;
 mod segments;

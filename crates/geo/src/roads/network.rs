@@ -22,6 +22,9 @@ const EDGE_COST: Requirement =
 /// A journey starts and ends at a node's number, or at a point that [`snap`](Self::snap) has put
 /// on its road.
 ///
+/// A network is also a [`TravelCost`](crate::TravelCost) whose sites are its nodes. That searches for
+/// each answer and stores no table, so past a few thousand sites prefer it to [`between`](Self::between).
+///
 /// ```
 /// use wherenext_geo::{Edge, Roads};
 ///
@@ -47,6 +50,9 @@ pub struct Roads {
     pub(super) linked: bool,
     #[serde(skip)]
     pub(super) exits: Exits,
+    /// The ways into each node, built when they are first needed.
+    #[serde(skip)]
+    pub(super) entrances: OnceLock<Exits>,
     /// The width of a band of costs in a search.
     #[serde(skip)]
     pub(super) band_width: f64,
@@ -93,6 +99,7 @@ impl Roads {
             edges: edges.to_vec(),
             linked: false,
             exits: Exits::new(points.len(), edges),
+            entrances: OnceLock::new(),
             band_width: frontier::band_width(edges),
             node_index: OnceLock::new(),
             segment_index: OnceLock::new(),
