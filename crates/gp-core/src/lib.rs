@@ -28,7 +28,7 @@
 //! | choose the linear algebra | [`Solver`] |
 //! | sample the parameters, under priors of your own | `MarginalGp::observe`, with the `model` feature, and [`MarginalGp::condition`] |
 //! | put a smooth field into any model | [`Hsgp`] |
-//! | update a map reading by reading | [`OnlineBelief`] |
+//! | update a map reading by reading | [`OnlineBelief`], or [`FieldBelief`] from a fit |
 //! | keep a Cholesky factor up to date | [`CholeskyFactor`] |
 //! | simulate a field | [`Kernel::draw`] |
 //!
@@ -67,7 +67,7 @@ pub use hsgp::HsgpTerm;
 pub use hsgp::{Hsgp, HsgpField, HsgpPosterior, HsgpRegression, Scales};
 pub use kernel::{Anisotropy, Covariance, Kernel};
 pub use marginal::{Coefficients, MarginalGp};
-pub use online::{FieldPrior, OnlineBelief, Reading, ScaleGrid, Weighting, WhatIf};
+pub use online::{FieldBelief, FieldPrior, OnlineBelief, Reading, ScaleGrid, Weighting, WhatIf};
 pub use parameters::Parameters;
 pub use prediction::Prediction;
 pub use solver::Solver;

@@ -294,7 +294,7 @@ fn a_saved_belief_comes_back_and_goes_on_the_same() {
         assert_same(&belief, &opened, 1e-10);
     }
     for (good, bad) in [
-        ("\"format\":1", "\"format\":2"),
+        ("\"format\":1", "\"format\":3"),
         ("\"place\":", "\"place\":99"),
         ("\"misfits\":[[", "\"misfits\":[[1.0,"),
     ] {

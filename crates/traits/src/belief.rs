@@ -45,9 +45,22 @@ pub trait Belief: FieldEnsemble {
     /// The variance of the noise in the next reading.
     fn noise_variance(&self) -> f64;
 
-    /// Takes in a reading. After an error the belief is as it was.
+    /// Takes in a reading, on the quantity's own scale. After an error the belief is as it was.
     fn observe(&mut self, place: usize, value: f64) -> Result<(), InvalidInput>;
 
     /// Draws `count` whole fields, each with a value at every place.
     fn draw(&self, count: usize, rng: &mut dyn Rng) -> Result<Vec<Vec<f64>>, InvalidInput>;
+
+    /// The place and [latent value](FieldEnsemble::latent_value) of each reading taken in, in order,
+    /// if the belief keeps them. They let a resumed survey see that it would count a reading twice.
+    fn latent_readings(&self) -> Vec<(usize, f64)> {
+        Vec::new()
+    }
+
+    /// Where a place is, if the belief knows. With this a resumed survey can tell its sites even from
+    /// their mirror image.
+    fn coordinates(&self, place: usize) -> Option<&[f64]> {
+        let _ = place;
+        None
+    }
 }

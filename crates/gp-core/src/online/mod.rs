@@ -1,30 +1,40 @@
 //! A belief about a field that is updated reading by reading.
 
+mod agreement;
+mod anomaly;
+mod believing;
+mod earlier;
 mod evidence;
+mod field_belief;
 mod member;
+mod once;
 mod prepared;
 mod prior;
+mod root;
 mod saved;
 mod scales;
+mod source;
+mod sparse_root;
 mod spread;
 mod table;
+mod update;
 mod view;
 mod what_if;
 
 use std::sync::Arc;
 
-use faer::Mat;
 use serde::{Deserialize, Serialize};
-use wherenext_numerics::linalg::NotPositiveDefinite;
-use wherenext_numerics::slice::softmax;
-use wherenext_traits::{InvalidInput, NoiseModel, check};
+use wherenext_traits::{NoiseModel, check};
 
+use self::anomaly::Prior;
 use self::evidence::Evidence;
 pub use self::evidence::Reading;
+pub use self::field_belief::FieldBelief;
 use self::member::Member;
 use self::prepared::Prepared;
 pub use self::prior::FieldPrior;
 pub use self::scales::ScaleGrid;
+use self::source::Source;
 use self::spread::LazySpread;
 pub use self::what_if::WhatIf;
 use crate::Error;
@@ -35,7 +45,9 @@ use crate::Error;
 /// It keeps one exact Gaussian for each setting on the prior's grid, and weighs them by how well
 /// they explain the readings. Noise that is not normal is handled by EM (Lange, Little and Taylor
 /// 1989): each reading gets a variance of its own, so an outlier counts for little. Two steps follow
-/// every change, starting from the variances as they were.
+/// every change, starting from the variances as they were. But readings that agree are believed,
+/// however surprising: see [`anomalies`](Self::anomalies). To start from an earlier fit, use a
+/// [`FieldBelief`].
 ///
 /// ```
 /// use wherenext_gp_core::{FieldPrior, Kernel, OnlineBelief, ScaleGrid};
@@ -54,13 +66,17 @@ use crate::Error;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// After an error the belief is as it was.
+/// After an error the belief is as it was, to rounding error.
 ///
 /// # Cost
 ///
-/// With m places visited, a reading costs m² for each member under normal noise, and m³ under any
-/// other. The field at all n places is brought up to date only when it is asked for, in n·m to n·m².
-/// The first joint draw factors an n by n matrix for each lengthscale, which clones then share.
+/// With m places visited, a reading costs m² for each member. To keep it so, once m passes 64 EM
+/// revises only the readings at the latest 33 to 64 places. The others keep their variances until a
+/// new reading there or nearby contradicts them. That, an anomaly and a retraction each cost m³.
+///
+/// A member's field at all n places is brought up to date only when it is asked for, in n·m to n·m².
+/// The first joint draw factors the prior at each lengthscale, which clones then share. Past 2,048
+/// places that is done by nearest neighbours, in time nearly linear in n, unless the kernel is your own.
 ///
 /// # Saving
 ///
@@ -68,7 +84,7 @@ use crate::Error;
 /// later version of this crate opens it, and it comes back the same to rounding error.
 #[derive(Debug, Clone)]
 pub struct OnlineBelief<N = f64> {
-    prior: Arc<Prepared>,
+    prior: Prior,
     noise: N,
     em_steps: usize,
     weighting: Weighting,
@@ -91,27 +107,23 @@ pub enum Weighting {
     PlugIn,
 }
 
-fn lost_in_rounding(failure: NotPositiveDefinite) -> InvalidInput {
-    InvalidInput::Value {
-        argument: "the visited place numbered",
-        index: None,
-        value: failure.pivot as f64,
-        expected:
-            "told apart from the others, which takes more noise, some scatter or a less vague level"
-                .into(),
-    }
-}
-
 impl<N: NoiseModel> OnlineBelief<N> {
     /// The belief before any reading. `noise` is a variance, or any other [`NoiseModel`].
     ///
     /// Fails if a number is out of range, or the noise variance is below 10⁻¹⁰ of the prior's.
     pub fn new(prior: FieldPrior, noise: N) -> Result<Self, Error> {
-        let prior = Arc::new(Prepared::new(prior)?);
+        Self::starting_from(Arc::new(Prepared::new(prior)?), noise)
+    }
+
+    fn starting_from(source: Arc<dyn Source>, noise: N) -> Result<Self, Error> {
+        let members = source.log_weights().len();
         let mut belief = Self {
-            members: prior.settings.iter().copied().map(Member::new).collect(),
-            spreads: vec![LazySpread::default(); prior.settings.len()],
-            prior,
+            members: (0..members).map(Member::new).collect(),
+            spreads: vec![LazySpread::default(); members],
+            prior: Prior {
+                source,
+                anomalies: Vec::new(),
+            },
             noise,
             em_steps: 2,
             weighting: Weighting::default(),
@@ -155,116 +167,24 @@ impl<N: NoiseModel> OnlineBelief<N> {
     /// Takes back one of the [`readings`](Self::readings), by its position among them.
     pub fn retract(&mut self, index: usize) -> Result<(), Error> {
         check::indices("index", &[index], self.evidence.readings.len())?;
-        Ok(self.change(|evidence, members, _| {
-            for member in members {
-                member.variances.remove(index);
-                member.misfits.remove(index);
-            }
-            evidence.remove(index)
-        })?)
+        Ok(self.take_back(index)?)
     }
 
-    fn checked_variance(&self, variance: f64) -> Result<f64, InvalidInput> {
-        if (self.prior.least_noise..=1e150).contains(&variance) {
-            return Ok(variance);
-        }
-        let expected = format!(
-            "from {:.1e}, which is 10^-10 of the prior's, up to 10^150",
-            self.prior.least_noise
-        );
-        Err(InvalidInput::Value {
-            argument: "the noise variance",
-            index: None,
-            value: variance,
-            expected,
-        })
-    }
-
-    /// Checks a reading, and returns the variance that it starts with.
-    fn admit(&self, reading: Reading) -> Result<f64, InvalidInput> {
-        check::count("place", reading.place, 0..=self.prior.places() - 1)?;
-        check::MODERATE.one("value", reading.value)?;
-        self.prior.check_memory(self.evidence.visited.len() + 1)?;
-        self.checked_variance(
-            reading
-                .known_variance
-                .unwrap_or_else(|| self.noise.initial_variance()),
-        )
-    }
-
-    fn take(&mut self, reading: Reading) -> Result<(), InvalidInput> {
-        let variance = self.admit(reading)?;
-        self.change(|evidence, members, prior| {
-            for member in members {
-                member.variances.push(variance);
-                member.misfits.push(None);
-            }
-            evidence.push(prior, reading)
-        })
-    }
-
-    /// Runs `edit`, which changes the readings at one visited place and says which, and refits. If
-    /// that fails, the belief goes back to what it was.
-    fn change(
-        &mut self,
-        edit: impl FnOnce(&mut Evidence, &mut [Member], &Prepared) -> usize,
-    ) -> Result<(), InvalidInput> {
-        let before = (self.evidence.clone(), self.members.clone());
-        let visit = edit(&mut self.evidence, &mut self.members, &self.prior);
-        let outcome = self.refit_after(visit);
-        match outcome {
-            Ok(()) => self.settle(),
-            Err(_) => (self.evidence, self.members) = before,
-        }
-        outcome
-    }
-
-    fn refit_after(&mut self, visit: usize) -> Result<(), InvalidInput> {
-        let prior = &*self.prior;
-        let evidence = &self.evidence;
-        let (steps, size) = if self.noise.is_normal() {
-            (0, 0)
-        } else {
-            (self.em_steps, evidence.visited.len())
-        };
-        let mut inverse = Mat::zeros(size, size);
-        for member in &mut self.members {
-            member
-                .revise(prior, evidence, visit)
-                .map_err(lost_in_rounding)?;
-            for _ in 0..steps {
-                member.reweigh(prior, evidence, &self.noise, &mut inverse);
-                member.limit_variances(prior)?;
-                member.refit(prior, evidence).map_err(lost_in_rounding)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Reweighs the members after a change, and outdates their fields.
-    fn settle(&mut self) {
-        let log_weight = |member: &Member| {
-            let correction = if self.weighting == Weighting::Bound {
-                member.bound_correction(&self.noise)
-            } else {
-                0.0
-            };
-            let correction = if correction.is_finite() {
-                correction
-            } else {
-                0.0
-            };
-            member.setting.log_prior
-                + member.log_likelihood(&self.prior, &self.evidence)
-                + correction
-        };
-        self.weights = self.members.iter().map(log_weight).collect();
-        softmax(&mut self.weights);
-        for (member, spread) in self.members.iter_mut().zip(&mut self.spreads) {
-            spread.expire(
-                self.prior.places(),
-                std::mem::replace(&mut member.steady_rows, member.factor.size()),
-            );
-        }
+    /// The places, in order, where readings that agree have overruled the prior.
+    ///
+    /// Heavy-tailed noise alone would dismiss any number of readings of a feature that is too sharp
+    /// for the prior. So when two readings at one place, or three at neighbouring places, are far from
+    /// the field and close to one another, the prior gains a local field of their size. It fades
+    /// towards the nearest other reading, which leaves the ground between in doubt. The agreeing
+    /// readings must be most of those at their place. A lone wild reading is still doubted, and if one
+    /// that came first is all that stands against them, it is overruled and no anomaly is needed.
+    ///
+    /// Normal noise dismisses no reading, and has no anomalies.
+    pub fn anomalies(&self) -> Vec<usize> {
+        let anomalies = self.prior.anomalies.iter();
+        let mut places: Vec<usize> = anomalies.map(|(anomaly, _)| anomaly.place).collect();
+        places.sort_unstable();
+        places.dedup();
+        places
     }
 }

@@ -3,14 +3,16 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use faer::{Mat, MatMut, MatRef};
-use wherenext_numerics::linalg::add_product;
+use wherenext_numerics::linalg::{add_product, product};
+use wherenext_numerics::slice::add_scaled;
 use wherenext_numerics::stream::{Stream, standard_normal};
 use wherenext_numerics::{map_over, vectorized};
 use wherenext_traits::InvalidInput;
 
-use super::evidence::Evidence;
+use super::anomaly::Prior;
+use super::evidence::{CLOSED_TOGETHER, Evidence};
 use super::member::Member;
-use super::prepared::Prepared;
+use super::once::get_or_make;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Spread {
@@ -41,10 +43,19 @@ impl Clone for LazySpread {
     }
 }
 
+/// Up to this many visits a block is small, so that little is computed twice. Later ones are the
+/// visits that close together, which makes the matrix products efficient.
+const EARLY_VISITS: usize = 64;
+const EARLY_BLOCK: usize = 4;
+
 /// Loadings are computed in blocks, and only whole blocks are kept. Their edges never move, so the
 /// bits do not depend on how often somebody looked.
 fn block_size(visit: usize) -> usize {
-    if visit < 64 { 4 } else { 16 }
+    if visit < EARLY_VISITS {
+        EARLY_BLOCK
+    } else {
+        CLOSED_TOGETHER
+    }
 }
 
 impl LazySpread {
@@ -63,8 +74,8 @@ impl LazySpread {
             .truncate(places * (steady - steady % block_size(steady)));
     }
 
-    pub fn get(&self, prior: &Prepared, evidence: &Evidence, member: &Member) -> &Spread {
-        self.current.get_or_init(|| {
+    pub fn get(&self, prior: &Prior, evidence: &Evidence, member: &Member) -> &Spread {
+        get_or_make(&self.current, || {
             let mut spread =
                 std::mem::take(&mut *self.outdated.lock().unwrap_or_else(PoisonError::into_inner));
             spread.catch_up(prior, evidence, member);
@@ -74,33 +85,33 @@ impl LazySpread {
 }
 
 impl Spread {
-    fn catch_up(&mut self, prior: &Prepared, evidence: &Evidence, member: &Member) {
+    fn catch_up(&mut self, prior: &Prior, evidence: &Evidence, member: &Member) {
         let places = prior.places();
         let visits = evidence.visited.len();
-        let variance = member.setting.amplitude.powi(2);
         let steady = self.loadings.len() / places;
-        let lower = member.factor.lower();
         // Forward substitution, a few columns at a time, so that most of it is matrix products.
         for first in (steady..visits).filter(|visit| visit % block_size(*visit) == 0) {
-            let rows = &evidence.rows[first..visits.min(first + block_size(first))];
-            rows.iter()
-                .for_each(|row| row.append_covariances(&member.setting, &mut self.loadings));
+            let rows = &evidence.visited[first..visits.min(first + block_size(first))];
+            prior.append_rows(member.index, rows, &mut self.loadings);
+            let shares = Mat::from_fn(first, rows.len(), |earlier, row| {
+                member.lower(first + row, earlier)
+            });
             let (done, block) = self.loadings.split_at_mut(places * first);
             add_product(
                 MatMut::from_column_major_slice_mut(block, places, rows.len()),
                 -1.0,
                 MatRef::from_column_major_slice(done, places, first),
-                lower.submatrix(first, 0, rows.len(), first).transpose(),
+                shares.as_ref(),
             );
             vectorized(
                 #[inline(always)]
                 || {
                     for visit in first..first + rows.len() {
                         let (own, later) = block[places * (visit - first)..].split_at_mut(places);
-                        let scale = lower[(visit, visit)].recip();
+                        let scale = member.lower(visit, visit).recip();
                         map_over([], [&mut *own], move |[], [loading]| [scale * loading]);
                         for (other, at) in later.chunks_mut(places).zip(visit + 1..) {
-                            let share = lower[(at, visit)];
+                            let share = member.lower(at, visit);
                             map_over([own], [other], move |[own], [other]| {
                                 [own.mul_add(-share, other)]
                             });
@@ -110,15 +121,9 @@ impl Spread {
             );
         }
 
-        self.means.clear();
-        self.means.resize(places, prior.level());
-        self.variances.clear();
-        self.variances.extend(
-            prior
-                .common_variances
-                .iter()
-                .map(|common| common + variance),
-        );
+        self.means.resize(places, 0.0);
+        self.variances.resize(places, 0.0);
+        prior.marginals(member.index, &mut self.means, &mut self.variances);
         vectorized(
             #[inline(always)]
             || {
@@ -148,19 +153,34 @@ impl Spread {
 
     /// Subtracts what the readings explain from a block of prior covariances.
     pub fn explain(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
-        let [of_rows, of_columns] = [rows, columns].map(|places| {
-            let mut gathered = Vec::with_capacity(places.len() * self.loadings().ncols());
-            self.loadings
-                .chunks(self.means.len())
-                .for_each(|all| gathered.extend(places.iter().map(|&place| all[place])));
-            gathered
-        });
+        let places = self.means.len();
         let visits = self.loadings().ncols();
+        let gather = |wanted: &[usize]| {
+            let mut gathered = Vec::with_capacity(wanted.len() * visits);
+            for all in self.loadings.chunks(places) {
+                gathered.extend(wanted.iter().map(|&place| all[place]));
+            }
+            gathered
+        };
+        let of_rows = gather(rows);
+        let of_rows = MatRef::from_column_major_slice(&of_rows, rows.len(), visits).transpose();
+
+        // For a few rows against much of the map, the whole product costs less than gathering.
+        if rows.len() < visits && 2 * columns.len() > places {
+            let whole = product(self.loadings(), of_rows);
+            for (row, out) in out.chunks_mut(columns.len()).enumerate() {
+                let explained = whole.col_as_slice(row);
+                for (covariance, &column) in out.iter_mut().zip(columns) {
+                    *covariance -= explained[column];
+                }
+            }
+            return;
+        }
         add_product(
             MatMut::from_column_major_slice_mut(out, columns.len(), rows.len()),
             -1.0,
-            MatRef::from_column_major_slice(&of_columns, columns.len(), visits),
-            MatRef::from_column_major_slice(&of_rows, rows.len(), visits).transpose(),
+            MatRef::from_column_major_slice(&gather(columns), columns.len(), visits),
+            of_rows,
         );
     }
 
@@ -168,20 +188,22 @@ impl Spread {
     /// readings simulated from it, is a draw about the posterior mean.
     pub fn draw(
         &self,
-        (prior, evidence, member): (&Prepared, &Evidence, &Member),
+        prior: &Prior,
+        evidence: &Evidence,
+        member: &Member,
         count: usize,
         rng: &mut Stream,
     ) -> Result<Mat<f64>, InvalidInput> {
-        let mut fields = prior.draw(&member.setting, count, rng)?;
+        let mut fields = prior.draw(member.index, count, rng)?;
         let mut simulated = Mat::from_fn(evidence.visited.len(), count, |visit, draw| {
             fields[(evidence.visited[visit], draw)]
                 + member.pooled_variances[visit].sqrt() * standard_normal(rng)
         });
-        member.factor.whiten(simulated.as_mut());
+        member.whiten(&mut simulated);
         add_product(fields.as_mut(), -1.0, self.loadings(), simulated.as_ref());
-        (0..count).for_each(|draw| {
-            wherenext_numerics::slice::add_scaled(fields.col_as_slice_mut(draw), 1.0, &self.means)
-        });
+        for draw in 0..count {
+            add_scaled(fields.col_as_slice_mut(draw), 1.0, &self.means);
+        }
         Ok(fields)
     }
 }

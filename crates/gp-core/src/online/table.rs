@@ -38,7 +38,7 @@ impl Correlations {
         })
     }
 
-    fn between(&self, one: usize, other: usize) -> f64 {
+    pub fn between(&self, one: usize, other: usize) -> f64 {
         self.0[one.max(other)][one.min(other)]
     }
 

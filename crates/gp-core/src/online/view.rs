@@ -20,9 +20,10 @@ impl<N: NoiseModel> OnlineBelief<N> {
 
     /// Each member's `[amplitude, lengthscale]`, in the order of [`weights`](FieldEnsemble::weights).
     pub fn scales(&self) -> Vec<[f64; 2]> {
-        self.members
-            .iter()
-            .map(|member| [member.setting.amplitude, member.setting.lengthscale])
+        let grid = self.prior.source.grid();
+        let settings = grid.iter().flat_map(|grid| &grid.settings);
+        settings
+            .map(|setting| [setting.amplitude, setting.lengthscale])
             .collect()
     }
 
@@ -108,22 +109,7 @@ impl<N: NoiseModel> FieldEnsemble for OnlineBelief<N> {
     }
 
     fn covariances(&self, member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {
-        let setting = self.members[member].setting;
-        let mut whole = Vec::new();
-        for (out, &place) in out.chunks_mut(columns.len().max(1)).zip(rows) {
-            let row = self.prior.row(place);
-            if 8 * columns.len() < self.places() {
-                out.iter_mut()
-                    .zip(columns)
-                    .for_each(|(out, &other)| *out = row.covariance(&setting, other));
-            } else {
-                whole.clear();
-                row.append_covariances(&setting, &mut whole);
-                out.iter_mut()
-                    .zip(columns)
-                    .for_each(|(out, &other)| *out = whole[other]);
-            }
-        }
+        self.prior.covariances(member, rows, columns, out);
         self.spread(member).explain(rows, columns, out);
     }
 }
@@ -147,23 +133,32 @@ impl<N: NoiseModel> Belief for OnlineBelief<N> {
         // A generator of known type is inlined into the loops that fill the fields.
         let rng = &mut stream(rng.next_u64(), 0);
         let mut slots = vec![Vec::new(); self.members.len()];
-        (0..count).for_each(|draw| slots[categorical(rng, &self.weights)].push(draw));
+        for draw in 0..count {
+            slots[categorical(rng, &self.weights)].push(draw);
+        }
+
         let mut draws = vec![Vec::new(); count];
-        for (member, slots) in slots
-            .iter()
-            .enumerate()
-            .filter(|(_, slots)| !slots.is_empty())
-        {
-            let fields = self.spread(member).draw(
-                (&self.prior, &self.evidence, &self.members[member]),
-                slots.len(),
-                rng,
-            )?;
-            slots
-                .iter()
-                .enumerate()
-                .for_each(|(column, &slot)| draws[slot] = fields.col_as_slice(column).to_vec());
+        for (member, slots) in self.members.iter().zip(slots) {
+            if slots.is_empty() {
+                continue;
+            }
+            let spread = self.spread(member.index);
+            let fields = spread.draw(&self.prior, &self.evidence, member, slots.len(), rng)?;
+            for (column, slot) in slots.into_iter().enumerate() {
+                draws[slot] = fields.col_as_slice(column).to_vec();
+            }
         }
         Ok(draws)
+    }
+
+    fn latent_readings(&self) -> Vec<(usize, f64)> {
+        let readings = self.readings().iter();
+        readings
+            .map(|reading| (reading.place, reading.value))
+            .collect()
+    }
+
+    fn coordinates(&self, place: usize) -> Option<&[f64]> {
+        self.prior.source.coordinates(place)
     }
 }

@@ -1,18 +1,22 @@
 //! A prior that is ready for use: its members, its covariances and its draws.
 
-use std::borrow::Cow;
+mod covariances;
+
 use std::sync::{Arc, OnceLock};
 
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, Mat, Par};
-use wherenext_numerics::linalg::Cholesky;
+use faer::Mat;
 use wherenext_numerics::slice::add_scaled;
 use wherenext_numerics::stats::mean;
 use wherenext_numerics::stream::{Stream, fill_standard_normal, standard_normal};
-use wherenext_numerics::vectorized;
 use wherenext_traits::{InvalidInput, check};
 
+use self::covariances::Row;
+use super::once::get_or_make;
+use super::root::Root;
+use super::source::Source;
+use super::sparse_root::{Families, SparseRoot};
 use super::table::Correlations;
+use super::update::check_memory;
 use super::{FieldPrior, ScaleGrid};
 use crate::data::{Points, check_joint_draw};
 use crate::kernel::Evaluator;
@@ -25,34 +29,7 @@ pub(super) struct Setting {
     pub lengthscale: f64,
     /// The lengthscale's position in its grid.
     pub shape: usize,
-    pub log_prior: f64,
-}
-
-/// One place's prior covariances with every place.
-#[derive(Debug)]
-pub(super) struct Row {
-    /// The smooth part's correlations, for each lengthscale.
-    pub smooth: Vec<Vec<f64>>,
-    /// What the parts that all members share add.
-    pub common: Vec<f64>,
-}
-
-impl Row {
-    #[inline(always)]
-    pub fn covariance(&self, setting: &Setting, place: usize) -> f64 {
-        setting.amplitude * setting.amplitude * self.smooth[setting.shape][place]
-            + self.common[place]
-    }
-
-    /// Appends [`covariance`](Self::covariance) at every place.
-    pub fn append_covariances(&self, setting: &Setting, out: &mut Vec<f64>) {
-        let variance = setting.amplitude * setting.amplitude;
-        let parts = self.smooth[setting.shape].iter().zip(&self.common);
-        vectorized(
-            #[inline(always)]
-            move || out.extend(parts.map(move |(smooth, common)| variance * smooth + common)),
-        );
-    }
+    log_prior: f64,
 }
 
 /// A checked prior, with what every copy of a belief can share.
@@ -60,25 +37,30 @@ impl Row {
 pub(super) struct Prepared {
     pub prior: FieldPrior,
     pub settings: Vec<Setting>,
+    log_weights: Vec<f64>,
     /// What the parts that all members share add to each place's variance.
-    pub common_variances: Vec<f64>,
-    /// No reading's variance can be below this, or the factorisation would lose it in the prior's.
-    pub least_noise: f64,
+    common_variances: Vec<f64>,
+    least_noise: f64,
     points: Points,
     /// The plain kernel, at each lengthscale and then at the detail's.
     kernels: Vec<Evaluator>,
     /// For each axis, each place's offset from the middle, times the tilt's standard deviation.
     tilts: Vec<Vec<f64>>,
-    rows: Vec<OnceLock<Arc<Row>>>,
+    /// Each place's covariances, worked out when first needed. Empty if they would not all fit.
+    rows: Vec<OnceLock<Row>>,
     /// The factors of the correlations, for each lengthscale and then for the detail.
-    roots: Vec<OnceLock<Option<Cholesky>>>,
+    roots: Vec<OnceLock<Option<Root>>>,
+    families: OnceLock<Arc<Families>>,
 }
 
 /// Rows are kept for reuse up to this many bytes.
 const CACHE_BYTES: usize = 256 << 20;
 
+/// Draws are exact at up to this many places, where a factorisation takes about a tenth of a second.
+const MOST_DENSE_PLACES: usize = 2048;
+
 /// Noise below this share of the prior's variance would be lost in a factorisation's rounding.
-const LEAST_NOISE_SHARE: f64 = 1e-10;
+pub(super) const LEAST_NOISE_SHARE: f64 = 1e-10;
 
 /// Every pair of an amplitude and a lengthscale.
 fn settings(amplitudes: &ScaleGrid, lengthscales: &ScaleGrid) -> Vec<Setting> {
@@ -144,10 +126,14 @@ impl Prepared {
             .collect();
         let largest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
         let widest = largest(&common_variances) + largest(prior.amplitudes.values()).powi(2);
+        let rows_fit = count <= CACHE_BYTES / (8 * count * (shapes + 1));
+        let kept_rows = if rows_fit { count } else { 0 };
         let prepared = Self {
+            log_weights: settings.iter().map(|setting| setting.log_prior).collect(),
             least_noise: LEAST_NOISE_SHARE * check::POSITIVE.one("the prior's variance", widest)?,
-            rows: vec![OnceLock::new(); count.min(CACHE_BYTES / (8 * count * (shapes + 1)))],
-            roots: vec![OnceLock::new(); shapes + 1],
+            rows: (0..kept_rows).map(|_| OnceLock::new()).collect(),
+            roots: (0..=shapes).map(|_| OnceLock::new()).collect(),
+            families: OnceLock::new(),
             prior,
             settings,
             common_variances,
@@ -155,7 +141,7 @@ impl Prepared {
             kernels,
             tilts,
         };
-        prepared.check_memory(0)?;
+        check_memory(prepared.settings.len(), count, 0)?;
         // A user's own kernel may not be positive definite, which is better found now than at the first draw.
         if prepared.prior.tables.is_some() {
             for (shape, &lengthscale) in prepared.prior.lengthscales.values().iter().enumerate() {
@@ -165,91 +151,97 @@ impl Prepared {
         Ok(prepared)
     }
 
-    /// Requires room for every member's factor and field, once this many places have been `visited`.
-    pub fn check_memory(&self, visited: usize) -> Result<(), InvalidInput> {
-        let members = self.settings.len();
-        let places = self.places();
-        let request = format_args!(
-            "a belief of {members} members, with {visited} of {places} places visited,"
-        );
-        let size_after = |visits: usize| [8, members, visits + 2, places + 2 * visits];
-        let held = visited.checked_sub(1).map_or([0; 4], size_after);
-        check::memory_growth(
-            request,
-            &held,
-            &size_after(visited),
-            "use fewer amplitudes and lengthscales, or fewer places",
-        )
-    }
-
     fn table(&self, shape: usize) -> Option<&Correlations> {
         self.prior.tables.as_ref()?.get(shape)
     }
 
-    fn root(&self, shape: usize, lengthscale: f64) -> Result<&Cholesky, InvalidInput> {
-        let factor = || {
-            self.table(shape).map_or_else(
-                || self.kernels[shape].factor(&self.points).ok(),
-                Correlations::root,
-            )
-        };
-        self.roots[shape]
-            .get_or_init(factor)
-            .as_ref()
-            .ok_or_else(|| InvalidInput::Value {
-                argument: "a lengthscale",
-                index: None,
-                value: lengthscale,
-                expected: "one at which the kernel is positive definite on the places".into(),
-            })
+    fn is_dense(&self, shape: usize) -> bool {
+        self.places() <= MOST_DENSE_PLACES || self.table(shape).is_some()
     }
 
-    pub fn places(&self) -> usize {
+    fn work_out_root(&self, shape: usize) -> Option<Root> {
+        if let Some(table) = self.table(shape) {
+            return table.root().map(Root::Dense);
+        }
+        let kernel = &self.kernels[shape];
+        if self.is_dense(shape) {
+            return kernel.factor(&self.points).ok().map(Root::Dense);
+        }
+        let families = get_or_make(&self.families, || Arc::new(Families::of(&self.points)));
+        let root = SparseRoot::of(kernel, &self.points, families)?;
+        Some(Root::Sparse(families.clone(), root))
+    }
+
+    fn root(&self, shape: usize, lengthscale: f64) -> Result<&Root, InvalidInput> {
+        let work = || self.work_out_root(shape);
+        // A dense root is too large for every thread to make its own, and is made without rayon.
+        let root = if self.is_dense(shape) {
+            self.roots[shape].get_or_init(work)
+        } else {
+            get_or_make(&self.roots[shape], work)
+        };
+        root.as_ref().ok_or_else(|| InvalidInput::Value {
+            argument: "a lengthscale",
+            index: None,
+            value: lengthscale,
+            expected: "one at which the kernel is positive definite on the places".into(),
+        })
+    }
+}
+
+impl Source for Prepared {
+    fn places(&self) -> usize {
         self.points.len()
     }
 
-    pub fn level(&self) -> f64 {
+    fn log_weights(&self) -> &[f64] {
+        &self.log_weights
+    }
+
+    fn least_noise(&self) -> f64 {
+        self.least_noise
+    }
+
+    fn mean(&self, _: usize, _: usize) -> f64 {
         self.prior.level
     }
 
-    pub fn row(&self, place: usize) -> Cow<'_, Arc<Row>> {
-        self.rows.get(place).map_or_else(
-            || Cow::Owned(self.work_out_row(place)),
-            |kept| Cow::Borrowed(kept.get_or_init(|| self.work_out_row(place))),
-        )
+    fn variance(&self, member: usize, place: usize) -> f64 {
+        self.common_variances[place] + self.settings[member].amplitude.powi(2)
     }
 
-    fn work_out_row(&self, place: usize) -> Arc<Row> {
-        let prior = &self.prior;
-        let shapes = prior.lengthscales.values().len();
-        let correlations = |shape: usize| match self.table(shape) {
-            Some(table) => table.row(place),
-            None => self.kernels[shape].row(&self.points, place, &self.points),
-        };
-
-        let mut common = vec![prior.level_sd.powi(2); self.places()];
-        for tilt in &self.tilts {
-            add_scaled(&mut common, tilt[place], tilt);
+    fn marginals(&self, member: usize, means: &mut [f64], variances: &mut [f64]) {
+        means.fill(self.prior.level);
+        let smooth = self.settings[member].amplitude.powi(2);
+        for (variance, common) in variances.iter_mut().zip(&self.common_variances) {
+            *variance = common + smooth;
         }
-        common[place] += prior.scatter_sd.powi(2);
-        if let Some([amplitude, _]) = prior.detail {
-            add_scaled(&mut common, amplitude.powi(2), &correlations(shapes));
-        }
-        Arc::new(Row {
-            smooth: (0..shapes).map(correlations).collect(),
-            common,
-        })
     }
 
-    /// Draws `count` fields about the level, a column each, from one member's prior.
-    pub fn draw(
+    fn covariances(&self, member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {
+        self.fill_block(&self.settings[member], rows, columns, out);
+    }
+
+    fn append_rows(&self, member: usize, rows: &[usize], out: &mut Vec<f64>) {
+        self.append_whole_rows(&self.settings[member], rows, out);
+    }
+
+    fn grid(&self) -> Option<&Prepared> {
+        Some(self)
+    }
+
+    fn coordinates(&self, place: usize) -> Option<&[f64]> {
+        Some(&self.prior.places[place])
+    }
+
+    fn draw(
         &self,
-        setting: &Setting,
+        member: usize,
         count: usize,
         rng: &mut Stream,
     ) -> Result<Mat<f64>, InvalidInput> {
+        let setting = &self.settings[member];
         let places = self.places();
-        check_joint_draw(places, self.roots.len())?;
         let mut white = Mat::zeros(places, count);
         let mut fields = Mat::zeros(places, count);
         for draw in 0..count {
@@ -272,20 +264,10 @@ impl Prepared {
         }
         for (shape, [amplitude, lengthscale]) in parts {
             let root = self.root(shape, lengthscale)?;
-            (0..count).for_each(|draw| fill_standard_normal(rng, white.col_as_slice_mut(draw)));
-            let whole = BlockStructure::Rectangular;
-            let lower = BlockStructure::TriangularLower;
-            matmul(
-                &mut fields,
-                whole,
-                Accum::Add,
-                root.lower(),
-                lower,
-                &white,
-                whole,
-                amplitude,
-                Par::Seq,
-            );
+            for draw in 0..count {
+                fill_standard_normal(rng, white.col_as_slice_mut(draw));
+            }
+            root.add_draws(&mut fields, amplitude, &mut white);
         }
         Ok(fields)
     }
