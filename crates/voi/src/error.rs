@@ -56,6 +56,19 @@ pub enum Error {
         /// The goal.
         to: usize,
     },
+    /// A survey's budget must keep back the way to a depot, and cannot.
+    #[error(
+        "no route within the budget leads from the start, site {start}, to the depot, site {home}"
+    )]
+    NoWayHome {
+        /// Where the survey sets out from.
+        start: usize,
+        /// The depot.
+        home: usize,
+    },
+    /// A survey was to be resumed with something other than what it began with.
+    #[error("the survey cannot be resumed: {0}")]
+    NotResumable(crate::survey::Mismatch),
     /// Two sets of replays did not meet the same luck.
     #[error(
         "replay {replay} has another start or seed in the other set, so the two are not paired"

@@ -1,13 +1,28 @@
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::stats::descending_order;
-use wherenext_numerics::{map_over, normal, vectorized};
-use wherenext_traits::{FieldEnsemble, Members, Rng, check};
+use wherenext_traits::{Belief, FieldEnsemble, Members, Rng, check};
 
 use super::policy::best;
-use super::{Policy, Situation};
+use super::sampling::{FINALISTS, highest};
+use super::stakes::Stakes;
+use super::{Budget, Policy, Situation};
 use crate::outlook::Marginals;
 use crate::pooled::Pooled;
-use crate::{Error, Outlook};
+use crate::{Error, Outlook, Threshold};
+
+/// The heaviest members with this share of the weight are pooled. The rest would add time and
+/// hardly move a choice.
+const POOLED_WEIGHT: f64 = 0.95;
+/// What is left of a goal's value after each hop towards it, in which the plan may change.
+const DISCOUNT: f64 = 0.8;
+/// How many distinct goals are looked ahead to: enough for one in each direction.
+const GOALS: usize = 12;
+/// Stands in for a reading's variance of zero, so that a known place moves nothing.
+const LEAST_VARIANCE: f64 = 1e-200;
+/// Sites are valued this many at a time, which keeps a small map's block in the processor's cache.
+const SMALL_BATCH: usize = 48;
+/// A large map's field is not in the cache anyway, so it is read for this many sites at a time.
+const LARGE_BATCH: usize = 512;
 
 /// Maps what is beyond the line *and* finds the peak, and will cross dull ground to do either.
 ///
@@ -18,19 +33,14 @@ use crate::{Error, Outlook};
 /// goal that it leads on to, whose value shrinks by a fifth for each hop. Under a budget in hours,
 /// values are taken per hour.
 ///
-/// The members with 95% of the weight are pooled into one Gaussian for this. A choice takes time in
-/// proportion to those members, the sites, and the places still in doubt.
+/// The members with 95% of the weight are pooled into one Gaussian for this. On a map of up to 2,000
+/// places, every site is valued on every place in doubt. On a larger one, some hundreds of sites are
+/// valued on a weighted sample of those places, and the best 16 stops again on all of them. So a
+/// choice takes time linear in the places.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Balanced {
     peak_worth: f64,
 }
-
-const POOLED_WEIGHT: f64 = 0.95;
-const DISCOUNT: f64 = 0.8;
-/// How many distinct goals are looked ahead to.
-const GOALS: usize = 12;
-/// A place this many standard deviations from the line, or below the leader, is not in doubt.
-const SURE: f64 = 3.5;
 
 impl Balanced {
     /// `peak_worth` is the loss, in the threshold's units, of declaring a hotspot one unit of the
@@ -41,187 +51,196 @@ impl Balanced {
 }
 
 /// The belief as one Gaussian.
-struct View<'a> {
-    now: &'a Situation<'a>,
-    field: Pooled<'a>,
-    outlook: Outlook,
+pub(super) struct View<'a> {
+    members: Members<'a, dyn Belief + 'a>,
+    marginals: Marginals,
     noise: f64,
+    batch: usize,
+    pub outlook: Outlook,
+    /// On the belief's latent scale.
+    pub threshold: Threshold,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    pub fn of(now: &Situation<'a>) -> Result<Self, Error> {
+        let weights = Marginals::weights_of(now.belief)?;
+        let mut heavy = Vec::new();
+        let mut weight_held = 0.0;
+        for member in descending_order(&weights) {
+            if weight_held < POOLED_WEIGHT {
+                heavy.push(member);
+                weight_held += weights[member];
+            }
+        }
+        let members = Members::of(now.belief, &heavy)?;
+        Ok(Self {
+            marginals: Marginals::of(&members)?,
+            outlook: Outlook::of(&members, &now.rules.threshold)?,
+            threshold: now.rules.threshold.on_scale_of(now.belief)?,
+            noise: check::NON_NEGATIVE.one("noise", now.belief.noise_variance())?,
+            batch: if now.is_large() {
+                LARGE_BATCH
+            } else {
+                SMALL_BATCH
+            },
+            members,
+        })
+    }
+
     /// How far a surprise of one standard deviation at each of `sites` moves each of `places`, row by row.
     fn moves(&self, sites: &[usize], places: &[usize]) -> Vec<f64> {
+        let field = Pooled {
+            field: &self.members,
+            marginals: &self.marginals,
+        };
         let mut block = vec![0.0; sites.len() * places.len()];
-        self.field.covariances(0, sites, places, &mut block);
+        field.covariances(0, sites, places, &mut block);
         for (row, &site) in block.chunks_mut(places.len()).zip(sites) {
-            let scale = (self.outlook.sds[site].powi(2) + self.noise)
-                .max(1e-200)
-                .sqrt()
-                .recip();
-            row.iter_mut().for_each(|covariance| *covariance *= scale);
+            let variance = self.outlook.sds[site].powi(2) + self.noise;
+            let scale = variance.max(LEAST_VARIANCE).sqrt().recip();
+            for covariance in row {
+                *covariance *= scale;
+            }
         }
         block
     }
 
-    /// The value of one reading at each of `sites`.
-    fn values(&self, sites: &[usize], peak_worth: f64) -> Vec<f64> {
-        let (
-            Outlook {
-                means,
-                sds,
-                probabilities,
-                risks,
-                ..
-            },
-            threshold,
-        ) = (&self.outlook, &self.now.rules.threshold);
-        let leader = best(0..means.len(), |place| threshold.side() * means[place]).unwrap_or(0);
-        let behind = |place: usize| (means[place] - means[leader]).abs();
-        let (mut places, score) = (vec![leader], |&place: &usize| {
-            normal::quantile(probabilities[place])
-        });
-        let doubtful = |place: &usize| sds[*place] > 0.0 && score(place).abs() < SURE;
-        places.extend((0..means.len()).filter(doubtful));
-        let open = 1..places.len();
-        places.extend((0..means.len()).filter(|place| {
-            !doubtful(place) && behind(*place) < SURE * sds[*place].hypot(sds[leader])
-        }));
-        let scores: Vec<f64> = places[open.clone()].iter().map(score).collect();
-        let (gaps, mut gains): (Vec<f64>, _) = (
-            places.iter().map(|&place| behind(place)).collect(),
-            vec![0.0; places.len()],
-        );
-
-        let mut value =
-            |moves: &[f64]| {
-                let explained: Vec<f64> = open
-                    .clone()
-                    .map(|at| (moves[at] / sds[places[at]]).powi(2))
-                    .collect();
-                let losses = threshold
-                    .rule()
-                    .losses_after(&scores, &explained)
-                    .into_iter()
-                    .zip(&places[open.clone()]);
-                let saved: f64 = losses
-                    .map(|(loss, &place)| risks[place] - threshold.weight(place) * loss)
-                    .sum();
-                let of_leader = moves[0];
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        map_over(
-                            [moves, &gaps],
-                            [&mut gains],
-                            #[inline(always)]
-                            move |[own, gap], _| {
-                                let swing = (own - of_leader).abs().max(1e-200);
-                                [swing * normal::density(gap / swing)
-                                    - gap * normal::cdf(-gap / swing)]
-                            },
-                        )
-                    },
-                );
-                saved.max(0.0) + peak_worth * gains.iter().copied().fold(0.0, f64::max)
-            };
-        let batches = sites.chunks((1 << 13) / places.len() + 32);
-        batches
-            .flat_map(|sites| {
-                self.moves(sites, &places)
-                    .chunks(places.len())
-                    .map(&mut value)
-                    .collect::<Vec<_>>()
-            })
-            .collect()
+    pub fn all_stakes(&self) -> Stakes<'_> {
+        Stakes::all(&self.outlook, &self.threshold)
     }
 
-    /// The value of a stop at `to`, some `hops` on from `from`, for each plain stop's worth of budget that its last leg takes.
-    fn per_stop(&self, value: f64, from: usize, to: usize, hops: u32) -> f64 {
-        let (rules, hops) = (self.now.rules, hops.max(1));
-        let travel = rules.travel.cost(from, to).unwrap_or(0.0) / f64::from(hops);
-        value * DISCOUNT.powi(hops as i32 - 1) * rules.budget.spending(1, 0.0)
-            / rules.budget.spending(1, travel)
+    /// The value of one reading at each of `sites`.
+    pub fn values(
+        &self,
+        sites: &[usize],
+        stakes: &Stakes<'_>,
+        peak_worth: f64,
+    ) -> Result<Vec<f64>, Error> {
+        let mut values = Vec::with_capacity(sites.len());
+        for batch in sites.chunks(self.batch) {
+            for moves in self
+                .moves(batch, &stakes.places)
+                .chunks(stakes.places.len())
+            {
+                values.push(stakes.saving(moves) + peak_worth * stakes.knowledge_gradient(moves));
+            }
+        }
+        check::FINITE.all("the sites' values", &values)?;
+        Ok(values)
+    }
+
+    /// The share of each site's value that a reading at `goal` leaves. Two sites that see the same
+    /// thing are not worth twice one.
+    fn shares_left(&self, goal: usize, sites: &[usize]) -> Vec<f64> {
+        let mut shares = self.moves(&[goal], sites);
+        for (share, &site) in shares.iter_mut().zip(sites) {
+            let explained = (*share / self.outlook.sds[site]).powi(2).min(1.0);
+            *share = (1.0 - explained).powi(2);
+        }
+        shares
+    }
+}
+
+/// What a value counts for at the end of a journey of these `hops` and this `travel`. It is discounted,
+/// and taken for each plain stop's worth of budget that a hop uses.
+fn ease(budget: Budget, hops: u32, travel: f64) -> f64 {
+    let hops = hops.max(1);
+    let spent_on_hop = budget.spending(1, travel / f64::from(hops));
+    DISCOUNT.powi(hops as i32 - 1) * budget.spending(1, 0.0) / spent_on_hop
+}
+
+/// The sites that are considered, in order.
+struct Candidates {
+    sites: Vec<usize>,
+    /// Of one reading at each.
+    values: Vec<f64>,
+    /// Those values, at the ease of getting there.
+    appeals: Vec<f64>,
+    /// The positions of those that could be the next stop.
+    stops: Vec<usize>,
+}
+
+impl Candidates {
+    /// For each of the `stops`, the value of the best goal that it leads on to.
+    fn onward_values(&self, now: &Situation<'_>, view: &View<'_>) -> Vec<f64> {
+        let rules = now.rules;
+        let mut appeals = self.appeals.clone();
+        let mut onward = vec![0.0_f64; self.stops.len()];
+        for _ in 0..GOALS {
+            let Some(chosen) = best(0..appeals.len(), |at| appeals[at]) else {
+                break;
+            };
+            let goal = self.sites[chosen];
+            let hops_to_goal = rules.hops_to(goal, &now.logbook.excluded);
+            let costs_to_goal = rules.travel.costs_to(goal);
+            let shares_left = view.shares_left(goal, &self.sites);
+
+            for (onward, &stop) in onward.iter_mut().zip(&self.stops) {
+                let site = self.sites[stop];
+                if let Some(hops) = hops_to_goal[site]
+                    && let Some(first_leg) = now.reach.outward[site]
+                    && let Some(second_leg) = costs_to_goal[site]
+                    && now
+                        .reach
+                        .affords(1 + hops.max(1) as usize, first_leg + second_leg, goal)
+                {
+                    let value = shares_left[stop] * self.values[chosen];
+                    *onward = onward.max(DISCOUNT * value * ease(rules.budget, hops, second_leg));
+                }
+            }
+            for (appeal, share) in appeals.iter_mut().zip(shares_left) {
+                *appeal *= share;
+            }
+            appeals[chosen] = 0.0;
+        }
+        onward
     }
 }
 
 impl Policy for Balanced {
     fn goal(&self, now: &Situation<'_>, _: &mut dyn Rng) -> Result<Option<usize>, Error> {
-        let (rules, here) = (now.rules, now.logbook.here());
-        let (weights, mut held) = (Marginals::weights_of(now.belief)?, 0.0);
-        let wanted = |&member: &usize| {
-            held += weights[member];
-            held - weights[member] < POOLED_WEIGHT
+        let budget = now.rules.budget;
+        check::NON_NEGATIVE.one("peak_worth", self.peak_worth)?;
+        let peak_worth = self.peak_worth * 2.0 * now.spent / budget.total();
+        let view = View::of(now)?;
+        let hops = now.hops();
+        let ease_of = |site: usize| {
+            let travel = now.reach.outward[site].unwrap_or(0.0);
+            ease(budget, hops[site].unwrap_or(0), travel)
         };
-        let heavy: Vec<usize> = descending_order(&weights)
-            .into_iter()
-            .take_while(wanted)
-            .collect();
-        let members = Members::of(now.belief, &heavy)?;
-        let marginals = Marginals::of(&members)?;
-        let view = View {
-            now,
-            field: Pooled {
-                field: &members,
-                marginals: &marginals,
-            },
-            outlook: Outlook::new(&marginals, &rules.threshold, &0.0.into())?,
-            noise: check::NON_NEGATIVE.one("noise", now.belief.noise_variance())?,
-        };
-        let peak_worth = check::NON_NEGATIVE.one("peak_worth", self.peak_worth)? * 2.0 * now.spent
-            / rules.budget.total();
-        let sites = now.accessible();
-        let values = view.values(&sites, peak_worth);
-        check::FINITE.all("the sites' values", &values)?;
 
-        let nearby: Vec<usize> = now
-            .nearby
-            .iter()
-            .filter_map(|site| sites.binary_search(site).ok())
-            .collect();
-        let hops = rules.hops_from(here, &now.logbook.excluded);
-        let mut appeal: Vec<f64> = sites
-            .iter()
-            .zip(&values)
-            .map(|(&site, &value)| view.per_stop(value, here, site, hops[site].unwrap_or(0)))
-            .collect();
-        let (own, mut onward): (Vec<f64>, _) = (appeal.clone(), vec![0.0_f64; sites.len()]);
-        for _ in 0..GOALS {
-            let Some(at) = best(0..sites.len(), |at| appeal[at]) else {
-                break;
-            };
-            // Two sites that see the same thing are not worth twice one.
-            let overlap = |(moved, &site): (f64, &usize)| {
-                (1.0 - (moved / view.outlook.sds[site]).powi(2).min(1.0)).powi(2)
-            };
-            let (goal, hops) = (sites[at], rules.hops_to(sites[at], &now.logbook.excluded));
-            let left: Vec<f64> = view
-                .moves(&[goal], &sites)
-                .into_iter()
-                .zip(&sites)
-                .map(overlap)
-                .collect();
-            for &stop in &nearby {
-                let Some(hops) = hops[sites[stop]] else {
-                    continue;
-                };
-                let travel = [(here, sites[stop]), (sites[stop], goal)]
-                    .iter()
-                    .filter_map(|&(from, to)| rules.travel.cost(from, to))
-                    .sum();
-                if now.spent + rules.budget.spending(1 + hops.max(1) as usize, travel)
-                    <= rules.budget.total()
-                {
-                    onward[stop] = onward[stop].max(
-                        DISCOUNT * view.per_stop(left[stop] * values[at], sites[stop], goal, hops),
-                    );
-                }
-            }
-            appeal
-                .iter_mut()
-                .zip(left)
-                .for_each(|(appeal, left)| *appeal *= left);
-            appeal[at] = 0.0;
+        let mut sites = now.accessible_by(&hops);
+        let stakes = if now.is_large() {
+            sites = view.sample_sites(&sites, ease_of);
+            sites.extend(view.sample_sites(now.nearby, ease_of));
+            sites.sort_unstable();
+            sites.dedup();
+            view.sample_stakes(&sites, now.nearby)
+        } else {
+            view.all_stakes()
+        };
+        let values = view.values(&sites, &stakes, peak_worth)?;
+        let appeal = |at: usize| values[at] * ease_of(sites[at]);
+        let position = |site: &usize| sites.binary_search(site).ok();
+        let candidates = Candidates {
+            appeals: (0..sites.len()).map(appeal).collect(),
+            stops: now.nearby.iter().filter_map(position).collect(),
+            sites,
+            values,
+        };
+
+        let onward = candidates.onward_values(now, &view);
+        let merit = |(&stop, onward): (&usize, &f64)| candidates.appeals[stop] + onward;
+        let merits: Vec<f64> = candidates.stops.iter().zip(&onward).map(merit).collect();
+        let site_of = |stop: usize| candidates.sites[candidates.stops[stop]];
+        if !now.is_large() {
+            return Ok(best(0..merits.len(), |stop| merits[stop]).map(site_of));
         }
-        Ok(best(nearby, |stop| own[stop] + onward[stop]).map(|stop| sites[stop]))
+
+        let finalists = highest(&merits, FINALISTS);
+        let sites: Vec<usize> = finalists.iter().copied().map(site_of).collect();
+        let values = view.values(&sites, &view.all_stakes(), peak_worth)?;
+        let merit = |at: usize| values[at] * ease_of(sites[at]) + onward[finalists[at]];
+        Ok(best(0..sites.len(), merit).map(|at| sites[at]))
     }
 }

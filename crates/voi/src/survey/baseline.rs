@@ -23,47 +23,43 @@ pub enum Baseline {
 impl<B: Belief> Survey<'_, B> {
     /// Whether `baseline` flags each site, on the readings so far.
     pub fn baseline(&self, baseline: Baseline) -> Result<Vec<bool>, Error> {
-        let (rules, threshold) = (self.rules, &self.rules.threshold);
-        let leads = || {
-            self.logbook
-                .readings()
-                .map(|(site, value)| (site, threshold.side() * (value - threshold.line)))
-        };
-        let hot = || {
-            leads()
-                .filter(|&(_, lead)| lead > 0.0)
-                .map(|(site, _)| site)
-        };
-        let sites = 0..rules.sites();
-        Ok(match baseline {
-            Baseline::ReadingsAlone => sites.map(|site| hot().any(|read| read == site)).collect(),
+        let travel = self.rules.travel;
+        let threshold = &self.rules.threshold;
+        let lead = |value: f64| threshold.side() * (value - threshold.line);
+        let beyond = self
+            .logbook
+            .readings()
+            .filter(|&(_, value)| lead(value) > 0.0);
+
+        let mut flagged = vec![false; self.rules.sites()];
+        match baseline {
+            Baseline::ReadingsAlone => {
+                for (site, _) in beyond {
+                    flagged[site] = true;
+                }
+            }
             Baseline::Buffer(radius) => {
                 check::NON_NEGATIVE.one("the buffer", radius)?;
-                sites
-                    .map(|site| {
-                        hot().any(|read| {
-                            rules
-                                .travel
-                                .cost(site, read)
-                                .is_some_and(|cost| cost <= radius)
-                        })
-                    })
-                    .collect()
+                for (site, _) in beyond {
+                    for (flag, cost) in flagged.iter_mut().zip(travel.costs_to(site)) {
+                        *flag |= cost.is_some_and(|cost| cost <= radius);
+                    }
+                }
             }
             Baseline::InverseDistance { offset } => {
                 check::POSITIVE.one("offset", offset)?;
-                let pull = |site, (read, lead): (usize, f64)| {
-                    Some(lead / (1.0 + rules.travel.cost(site, read)? / offset).powi(2))
-                };
-                sites
-                    .map(|site| {
-                        leads()
-                            .filter_map(|reading| pull(site, reading))
-                            .sum::<f64>()
-                            > 0.0
-                    })
-                    .collect()
+                // Only the sign of the weighted mean's lead matters, so the weights need no scaling.
+                let mut leads = vec![0.0; flagged.len()];
+                for (site, value) in self.logbook.readings() {
+                    for (total, cost) in leads.iter_mut().zip(travel.costs_to(site)) {
+                        if let Some(cost) = cost {
+                            *total += lead(value) / (1.0 + cost / offset).powi(2);
+                        }
+                    }
+                }
+                flagged = leads.into_iter().map(|lead| lead > 0.0).collect();
             }
-        })
+        }
+        Ok(flagged)
     }
 }

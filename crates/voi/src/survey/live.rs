@@ -2,6 +2,9 @@ use serde::{Deserialize, Serialize};
 use wherenext_numerics::stream::{Stream, stream, subseed};
 use wherenext_traits::{Belief, check};
 
+use super::fingerprint::Fingerprint;
+use super::plausible::Plausible;
+use super::reach::Reach;
 use super::{Logbook, Policy, Rules, Situation, Visit};
 use crate::Error;
 
@@ -27,9 +30,9 @@ pub enum Next {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum End {
-    /// The budget does not cover another stop.
+    /// The budget does not cover another stop, with the way home if it keeps that back.
     BudgetSpent,
-    /// Every site within a hop is excluded, or leads away from the goal for good.
+    /// Every site within a hop is excluded, or leads away for good from the goal or from home.
     Stranded,
     /// The policy has no further goal.
     PolicyFinished,
@@ -59,15 +62,24 @@ pub struct Survey<'a, B> {
 
 impl<'a, B: Belief> Survey<'a, B> {
     /// A survey that sets out from `start`, with seed 0.
+    ///
+    /// Fails if the budget must keep back the way to a depot, and does not cover even that.
     pub fn new(belief: B, rules: &'a Rules<'a>, start: usize) -> Result<Self, Error> {
         check::length("the belief's places", belief.places(), rules.sites())?;
         check::count("start", start, 0..=rules.sites() - 1)?;
+        if let Some(home) = rules.budget.home(start) {
+            let way_home = rules.cost(start, home)?;
+            if !way_home.is_some_and(|travel| rules.budget.allows(0, travel)) {
+                return Err(Error::NoWayHome { start, home });
+            }
+        }
         let logbook = Logbook {
             format: Logbook::FORMAT,
             start,
             seed: 0,
             visits: Vec::new(),
             excluded: Default::default(),
+            fingerprint: Some(Fingerprint::of(&belief, rules.travel)?),
         };
         Ok(Self {
             belief,
@@ -75,25 +87,6 @@ impl<'a, B: Belief> Survey<'a, B> {
             logbook,
             travelled: 0.0,
         })
-    }
-
-    /// The survey that wrote `logbook`, to the bit. `belief` must be the one that it *began* with.
-    pub fn resume(belief: B, rules: &'a Rules<'a>, logbook: &Logbook) -> Result<Self, Error> {
-        check::count(
-            "the logbook's format, in this version of wherenext,",
-            logbook.format,
-            1..=Logbook::FORMAT,
-        )?;
-        let mut survey = Self::new(belief, rules, logbook.start)?.seed(logbook.seed);
-        logbook
-            .visits
-            .iter()
-            .try_for_each(|visit| survey.tell(visit.site, visit.value))?;
-        logbook
-            .excluded
-            .iter()
-            .try_for_each(|&site| survey.exclude(site))?;
-        Ok(survey)
     }
 
     /// Sets the seed of every random choice.
@@ -119,16 +112,20 @@ impl<'a, B: Belief> Survey<'a, B> {
 
     /// How much of the budget is gone, in its own units.
     pub fn spent(&self) -> f64 {
-        self.rules
-            .budget
-            .spending(self.logbook.visits.len(), self.travelled)
+        let stops = self.logbook.visits.len();
+        self.rules.budget.spending(stops, self.travelled)
+    }
+
+    /// The travel cost from here to the budget's depot, or else to the start. `None` if no way leads there.
+    pub fn way_home(&self) -> Option<f64> {
+        let start = self.logbook.start;
+        let home = self.rules.budget.home(start).unwrap_or(start);
+        self.rules.travel.cost(self.logbook.here(), home)
     }
 
     pub(super) fn stream(&self, purpose: &str) -> Stream {
-        stream(
-            subseed(self.logbook.seed, purpose),
-            self.logbook.visits.len(),
-        )
+        let seed = subseed(self.logbook.seed, purpose);
+        stream(seed, self.logbook.visits.len())
     }
 
     /// Where `policy` would stop next. If its goal is more than a hop away, that is the site nearest
@@ -136,62 +133,60 @@ impl<'a, B: Belief> Survey<'a, B> {
     ///
     /// Fails if the policy does, or names a goal that no chain of hops leads to.
     pub fn ask(&self, policy: &(impl Policy + ?Sized)) -> Result<Next, Error> {
-        let (rules, here, stops) = (
-            self.rules,
-            self.logbook.here(),
-            self.logbook.visits.len() + 1,
-        );
+        let rules = self.rules;
+        let here = self.logbook.here();
+        let reach = Reach::new(rules, &self.logbook, self.travelled);
+
         let mut nearby = rules.travel.within_reach(here, rules.longest_hop);
         nearby.retain(|site| !self.logbook.excluded.contains(site));
-        if nearby.is_empty() && rules.budget.allows(stops, self.travelled) {
+        nearby.retain(|&site| reach.way_home(site).is_some());
+        let stops = self.logbook.visits.len();
+        if nearby.is_empty() && rules.budget.allows(stops + 1, self.travelled) {
             return Ok(Next::Done(End::Stranded));
         }
-        nearby.retain(|&site| {
-            rules
-                .travel
-                .cost(here, site)
-                .is_some_and(|cost| rules.budget.allows(stops, self.travelled + cost))
-        });
+        nearby.retain(|&site| reach.affords_going(site, 1));
         if nearby.is_empty() {
             return Ok(Next::Done(End::BudgetSpent));
         }
+
         let situation = Situation {
-            belief: &self.belief,
+            belief: &Plausible::of(&self.belief)?,
             rules,
             logbook: &self.logbook,
             nearby: &nearby,
             spent: self.spent(),
+            reach: &reach,
         };
         let Some(goal) = policy.goal(&situation, &mut self.stream("ask"))? else {
             return Ok(Next::Done(End::PolicyFinished));
         };
         check::count("the policy's goal", goal, 0..=rules.sites() - 1)?;
-        let site = if nearby.contains(&goal) {
-            Some(goal)
-        } else {
-            let hops = rules.hops_to(goal, &self.logbook.excluded);
-            let now = hops[here].ok_or(Error::NoRoute {
-                from: here,
-                to: goal,
-            })?;
-            let closer: Vec<usize> = nearby
-                .iter()
-                .copied()
-                .filter(|&site| hops[site].is_some_and(|left| left < now))
-                .collect();
-            // If the budget covers none of those, what is left is spent as near the goal as it can be.
-            rules
-                .travel
-                .step_toward(goal, if closer.is_empty() { &nearby } else { &closer })
-        };
-        let Some(site) = site else {
+        let Some(site) = self.step_toward(goal, &nearby)? else {
             return Ok(Next::Done(End::Stranded));
         };
-        Ok(Next::Go {
-            site,
-            cost: rules.cost(here, site)?.unwrap_or(0.0),
-            goal,
-        })
+        let cost = rules.cost(here, site)?.unwrap_or(0.0);
+        Ok(Next::Go { site, cost, goal })
+    }
+
+    /// The one of the `nearby` sites at which to stop on the way to `goal`.
+    fn step_toward(&self, goal: usize, nearby: &[usize]) -> Result<Option<usize>, Error> {
+        if nearby.contains(&goal) {
+            return Ok(Some(goal));
+        }
+        let here = self.logbook.here();
+        let hops = self.rules.hops_to(goal, &self.logbook.excluded);
+        let Some(hops_from_here) = hops[here] else {
+            return Err(Error::NoRoute {
+                from: here,
+                to: goal,
+            });
+        };
+        let mut closer = nearby.to_vec();
+        closer.retain(|&site| hops[site].is_some_and(|left| left < hops_from_here));
+
+        // If the budget covers none of those, what is left is spent as near the goal as it can be.
+        let options = if closer.is_empty() { nearby } else { &closer };
+        Ok(self.rules.travel.step_toward(goal, options))
     }
 
     /// Records a stop at `site`, and what was read there. `None` is a reading that failed, which
@@ -201,10 +196,11 @@ impl<'a, B: Belief> Survey<'a, B> {
     /// it, the leg adds nothing to the distance.
     pub fn tell(&mut self, site: usize, value: impl Into<Option<f64>>) -> Result<(), Error> {
         check::count("site", site, 0..=self.rules.sites() - 1)?;
-        let (value, leg) = (value.into(), self.rules.cost(self.logbook.here(), site)?);
+        let leg = self.rules.cost(self.logbook.here(), site)?;
+        let value = value.into();
         if let Some(value) = value {
-            self.belief
-                .observe(site, check::FINITE.one("value", value)?)?;
+            check::FINITE.one("value", value)?;
+            self.belief.observe(site, value)?;
         }
         self.travelled += leg.unwrap_or(0.0);
         self.logbook.visits.push(Visit { site, value });
@@ -214,9 +210,8 @@ impl<'a, B: Belief> Survey<'a, B> {
     /// Rules out stopping at `site` from now on. It is still mapped, and can be driven through.
     /// But a chain of hops cannot stop there, so with a longest hop it can cut other sites off.
     pub fn exclude(&mut self, site: usize) -> Result<(), Error> {
-        self.logbook
-            .excluded
-            .insert(check::count("site", site, 0..=self.rules.sites() - 1)?);
+        check::count("site", site, 0..=self.rules.sites() - 1)?;
+        self.logbook.excluded.insert(site);
         Ok(())
     }
 }

@@ -13,19 +13,26 @@
 //! let travel = StraightLines::between(&shore)?;
 //! let rules = Rules::new(&travel, Threshold::above(2.0), Budget::stops(15))?.longest_hop(6.0)?;
 //!
-//! let belief = OnlineBelief::new(FieldPrior::new(Kernel::Matern52, &shore, 1.5, 7.0, [0.0, 1.0]), 0.01)?;
+//! let amplitude = 1.5;
+//! let lengthscale = 7.0;
+//! let level_and_its_sd = [0.0, 1.0];
+//! let prior = FieldPrior::new(Kernel::Matern52, &shore, amplitude, lengthscale, level_and_its_sd);
+//! let noise_variance = 0.01;
+//! let belief = OnlineBelief::new(prior, noise_variance)?;
+//!
 //! let mut survey = Survey::new(belief, &rules, 0)?;
 //! while let Next::Go { site, .. } = survey.ask(&UpperBound::anywhere(2.0))? {
 //!     survey.tell(site, sample(site))?;
 //! }
 //! let findings = survey.findings(200)?;
-//! assert_eq!((findings.hotspots.by_mean, findings.flagged_sites), (31, (28..=34).collect()));
+//! assert_eq!(findings.hotspots.by_mean, 31);
+//! assert_eq!(findings.flagged_sites, Vec::from_iter(28..=34));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! | To | Use |
 //! |---|---|
-//! | set the line, the budget and the longest hop | [`Rules`], [`Budget`] |
+//! | set the line, the budget, the way home and the longest hop | [`Rules`], [`Budget`] |
 //! | run a survey live, and resume it | [`Survey`], [`Logbook`] |
 //! | find the peak *and* map what is over the line | [`Balanced`] |
 //! | find the peak | [`UpperBound`], [`Thompson`] |
@@ -37,27 +44,39 @@
 //!
 //! The *peak* is the highest place if the threshold is [`above`](crate::Threshold::above) a line, and
 //! the lowest if it is below one.
+//!
+//! If the belief has a [transform](wherenext_traits::FieldEnsemble::latent_value), readings, the line and
+//! the peak's value are on the readings' own scale. An outlook's means and sds are on the latent one.
 
 mod balanced;
 mod baseline;
+mod budget;
 mod findings;
+mod fingerprint;
 mod live;
 mod logbook;
 mod lookahead;
+mod plausible;
 mod policies;
 mod policy;
+mod reach;
 mod replay;
+mod resume;
 mod rules;
+mod sampling;
 mod scores;
+mod stakes;
 
 pub use balanced::Balanced;
 pub use baseline::Baseline;
+pub use budget::Budget;
 pub use findings::{Findings, Hotspots};
+pub use fingerprint::Mismatch;
 pub use live::{End, Next, Survey};
 pub use logbook::{Logbook, Visit};
 pub use lookahead::Lookahead;
 pub use policies::{Random, Straddle, Thompson, Tour, UpperBound};
 pub use policy::{Policy, Situation, Then};
 pub use replay::Replays;
-pub use rules::{Budget, Rules};
+pub use rules::Rules;
 pub use scores::{Replay, Replayed, Score};

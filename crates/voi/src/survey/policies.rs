@@ -12,6 +12,9 @@ use super::{Policy, Situation};
 use crate::Error;
 use crate::outlook::Marginals;
 
+/// The straddle rule's multiple of the standard deviation: that of a 95% interval.
+const STRADDLE_SDS: f64 = 1.96;
+
 /// Visits a fixed list of sites, in a nearest-neighbour tour from the start, and then finishes.
 /// A site is dropped once it has been stopped at, or if it cannot be got to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,20 +30,12 @@ impl Tour {
 impl Policy for Tour {
     fn goal(&self, now: &Situation<'_>, _: &mut dyn Rng) -> Result<Option<usize>, Error> {
         check::indices("the tour's sites", &self.0, now.rules.sites())?;
-        let (visited, hops): (HashSet<usize>, _) = (
-            now.logbook.visits.iter().map(|visit| visit.site).collect(),
-            now.rules
-                .hops_from(now.logbook.here(), &now.logbook.excluded),
-        );
-        let due = |site: &usize| {
-            hops[*site].is_some() && !visited.contains(site) && !now.logbook.excluded.contains(site)
-        };
-        Ok(now
-            .rules
-            .travel
-            .tour(now.logbook.start, &self.0)
-            .into_iter()
-            .find(due))
+        let visits = now.logbook.visits.iter();
+        let visited: HashSet<usize> = visits.map(|visit| visit.site).collect();
+        let hops = now.hops();
+        let is_due = |site: &usize| !visited.contains(site) && now.is_accessible(*site, &hops);
+        let tour = now.rules.travel.tour(now.logbook.start, &self.0);
+        Ok(tour.into_iter().find(is_due))
     }
 }
 
@@ -54,20 +49,13 @@ impl Policy for Random {
     }
 }
 
-/// The site with the best `score` of its mean's lead over the line and its standard deviation.
+/// The site with the best `score` of its mean and its standard deviation.
 fn best_by_moments(
     now: &Situation<'_>,
     anywhere: bool,
     score: impl Fn(f64, f64) -> f64,
 ) -> Result<Option<usize>, Error> {
-    let (
-        Marginals {
-            pooled_means,
-            pooled_variances,
-            ..
-        },
-        threshold,
-    ) = (Marginals::of(now.belief)?, &now.rules.threshold);
+    let marginals = Marginals::of(now.belief)?;
     let sites = if anywhere {
         now.accessible()
     } else {
@@ -75,8 +63,8 @@ fn best_by_moments(
     };
     Ok(best(sites, |site| {
         score(
-            threshold.side() * (pooled_means[site] - threshold.line),
-            pooled_variances[site].sqrt(),
+            marginals.pooled_means[site],
+            marginals.pooled_variances[site].sqrt(),
         )
     }))
 }
@@ -110,7 +98,8 @@ impl UpperBound {
 impl Policy for UpperBound {
     fn goal(&self, now: &Situation<'_>, _: &mut dyn Rng) -> Result<Option<usize>, Error> {
         let sds = check::NON_NEGATIVE.one("sds", self.sds)?;
-        best_by_moments(now, self.anywhere, |lead, sd| lead + sds * sd)
+        let side = now.rules.threshold.side();
+        best_by_moments(now, self.anywhere, |mean, sd| side * mean + sds * sd)
     }
 }
 
@@ -127,8 +116,9 @@ pub enum Straddle {
 
 impl Policy for Straddle {
     fn goal(&self, now: &Situation<'_>, _: &mut dyn Rng) -> Result<Option<usize>, Error> {
-        best_by_moments(now, *self == Self::Anywhere, |lead, sd| {
-            1.96 * sd - lead.abs()
+        let line = now.rules.threshold.on_scale_of(now.belief)?.line;
+        best_by_moments(now, *self == Self::Anywhere, |mean, sd| {
+            STRADDLE_SDS * sd - (mean - line).abs()
         })
     }
 }

@@ -1,14 +1,21 @@
-use serde::{Deserialize, Serialize};
-use wherenext_traits::{Belief, Rng, check};
+use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+use wherenext_traits::check::Requirement;
+use wherenext_traits::{Belief, Rng};
+
+use super::reach::Reach;
 use super::{Logbook, Rules};
 use crate::{Error, Outlook};
+
+const SHARE: Requirement =
+    Requirement::new("between 0 and 1", |share| (0.0..=1.0).contains(&share));
 
 /// What a [`Policy`] decides from.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Situation<'a> {
-    /// What is believed now.
+    /// What is believed now, without any member that has under a millionth of the greatest weight.
     pub belief: &'a dyn Belief,
     /// The travel costs, the decision and the budget.
     pub rules: &'a Rules<'a>,
@@ -18,6 +25,7 @@ pub struct Situation<'a> {
     pub nearby: &'a [usize],
     /// How much of the budget is gone.
     pub spent: f64,
+    pub(super) reach: &'a Reach,
 }
 
 impl std::fmt::Debug for Situation<'_> {
@@ -31,23 +39,39 @@ impl std::fmt::Debug for Situation<'_> {
 
 impl Situation<'_> {
     /// The sites that could be a goal: not excluded, and at the end of some chain of hops.
+    /// If the budget keeps back the way home, it must also cover the journey there and home.
     pub fn accessible(&self) -> Vec<usize> {
-        let hops = self
-            .rules
-            .hops_from(self.logbook.here(), &self.logbook.excluded);
-        (0..hops.len())
-            .filter(|site| hops[*site].is_some() && !self.logbook.excluded.contains(site))
+        self.accessible_by(&self.hops())
+    }
+
+    /// The fewest hops from here to each site.
+    pub(super) fn hops(&self) -> Cow<'_, [Option<u32>]> {
+        self.rules
+            .hops_from(self.logbook.here(), &self.logbook.excluded)
+    }
+
+    pub(super) fn accessible_by(&self, hops: &[Option<u32>]) -> Vec<usize> {
+        let sites = 0..hops.len();
+        sites
+            .filter(|&site| self.is_accessible(site, hops))
             .collect()
+    }
+
+    pub(super) fn is_accessible(&self, site: usize, hops: &[Option<u32>]) -> bool {
+        let Some(hops) = hops[site] else {
+            return false;
+        };
+        let stops = hops.max(1) as usize;
+        let is_too_far = self.reach.must_return() && !self.reach.affords_going(site, stops);
+        !is_too_far && !self.logbook.excluded.contains(&site)
     }
 
     /// How much of the budget it would use to go straight to `site` and stop; infinite if there is no way there.
     pub fn cost_of(&self, site: usize) -> f64 {
-        let travel = (site < self.rules.sites())
-            .then(|| self.rules.travel.cost(self.logbook.here(), site))
-            .flatten();
-        travel.map_or(f64::INFINITY, |travel| {
-            self.rules.budget.spending(1, travel)
-        })
+        match self.reach.outward.get(site) {
+            Some(&Some(travel)) => self.rules.budget.spending(1, travel),
+            _ => f64::INFINITY,
+        }
     }
 
     /// Each place's mean, standard deviation and probability of being beyond the line.
@@ -129,15 +153,12 @@ pub struct Then<A, B> {
 
 impl<A: Policy, B: Policy> Policy for Then<A, B> {
     fn goal(&self, now: &Situation<'_>, rng: &mut dyn Rng) -> Result<Option<usize>, Error> {
-        let share = check::Requirement::new("between 0 and 1", |x| (0.0..=1.0).contains(&x))
-            .one("share", self.share)?;
-        match if now.spent < share * now.rules.budget.total() {
-            self.first.goal(now, rng)?
-        } else {
-            None
-        } {
-            None => self.second.goal(now, rng),
-            goal => Ok(goal),
+        let share = SHARE.one("share", self.share)?;
+        if now.spent < share * now.rules.budget.total()
+            && let Some(goal) = self.first.goal(now, rng)?
+        {
+            return Ok(Some(goal));
         }
+        self.second.goal(now, rng)
     }
 }

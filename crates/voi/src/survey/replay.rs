@@ -13,6 +13,15 @@ use super::{Next, Policy, Replay, Replayed, Rules, Score, Survey};
 use crate::error::report;
 use crate::{Error, Outlook};
 
+/// Enough to tell policies apart by a third of the spread between days.
+const USUAL_REPLAYS: usize = 40;
+const MOST_REPLAYS: usize = 1_000_000;
+/// Draws of the whole field behind each replay's interval for the peak.
+const DRAWS: usize = 200;
+/// The probability of the intervals that are scored, and their half-width in standard deviations.
+const INTERVAL_PROBABILITY: f64 = 0.9;
+const INTERVAL_SDS: f64 = 1.645;
+
 /// Tries policies on readings that were already taken, and scores them against a known truth.
 ///
 /// A stop reveals one of its site's past readings, without replacement. A site with none left is
@@ -36,7 +45,8 @@ use crate::{Error, Outlook};
 /// let belief = OnlineBelief::new(FieldPrior::new(Kernel::Matern52, &sites, 1.0, 12.0, [0.0, 1.0]), 0.01)?;
 ///
 /// let replays = Replays::new(&rules, &truth, &readings)?;
-/// let (aimed, aimless) = (replays.run(&belief, &Straddle::Nearby)?, replays.run(&belief, &Random)?);
+/// let aimed = replays.run(&belief, &Straddle::Nearby)?;
+/// let aimless = replays.run(&belief, &Random)?;
 /// let saved = aimless.minus(&aimed, |replay| replay.score.loss)?;
 /// assert!(saved.value > 2.0 * saved.standard_error);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -63,9 +73,6 @@ impl std::fmt::Debug for Replays<'_> {
     }
 }
 
-/// Draws of the whole field behind each replay's interval for the peak.
-const DRAWS: usize = 200;
-
 impl<'a> Replays<'a> {
     /// Forty replays with seed 0. Each site has its `truth`, and a list of `readings`, which may be empty.
     pub fn new(
@@ -77,14 +84,14 @@ impl<'a> Replays<'a> {
         check::FINITE.all("truth", truth)?;
         check::length("readings", readings.len(), rules.sites())?;
         let readings: Vec<&[f64]> = readings.iter().map(AsRef::as_ref).collect();
-        readings
-            .iter()
-            .try_for_each(|own| check::FINITE.all("a site's readings", own))?;
+        for of_site in &readings {
+            check::FINITE.all("a site's readings", of_site)?;
+        }
         Ok(Self {
             rules,
             truth,
             readings,
-            numbers: 0..40,
+            numbers: 0..USUAL_REPLAYS,
             seed: 0,
             start: None,
             found_within: 0.0,
@@ -95,7 +102,7 @@ impl<'a> Replays<'a> {
 
     /// Sets which replays to run, such as `0..200`; up to a million.
     pub fn numbers(self, numbers: Range<usize>) -> Result<Self, Error> {
-        check::count("the number of replays", numbers.len(), 1..=1_000_000)?;
+        check::count("the number of replays", numbers.len(), 1..=MOST_REPLAYS)?;
         Ok(Self { numbers, ..self })
     }
 
@@ -149,25 +156,19 @@ impl<'a> Replays<'a> {
         belief: &B,
         policy: impl Fn(u64) -> Result<P, E> + Sync,
     ) -> Result<Replayed, E> {
-        let (done, mut starts) = (
-            AtomicUsize::new(0),
-            (0..self.truth.len()).collect::<Vec<_>>(),
-        );
+        let mut starts: Vec<usize> = (0..self.truth.len()).collect();
         starts.shuffle(&mut stream(subseed(self.seed, "starts"), 0));
+        let begun = AtomicUsize::new(0);
         let one = |number: usize| {
             report(
                 self.progress,
-                done.fetch_add(1, Relaxed),
+                begun.fetch_add(1, Relaxed),
                 self.numbers.len(),
             )?;
-            let (start, seed) = (
-                self.start.unwrap_or(starts[number % starts.len()]),
-                stream(subseed(self.seed, "replay"), number).next_u64(),
-            );
-            Ok(self.replay(
-                Survey::new(belief.clone(), self.rules, start)?.seed(seed),
-                &policy(seed)?,
-            )?)
+            let start = self.start.unwrap_or(starts[number % starts.len()]);
+            let seed = stream(subseed(self.seed, "replay"), number).next_u64();
+            let survey = Survey::new(belief.clone(), self.rules, start)?.seed(seed);
+            Ok(self.replay(survey, &policy(seed)?)?)
         };
         let replays: Vec<Result<Replay, E>> = self
             .numbers
@@ -186,14 +187,14 @@ impl<'a> Replays<'a> {
         mut survey: Survey<'_, B>,
         policy: &impl Policy,
     ) -> Result<Replay, Error> {
-        (0..self.truth.len())
-            .filter(|&site| self.readings[site].is_empty())
-            .try_for_each(|site| survey.exclude(site))?;
-        let (seed, mut unread, mut curve) = (
-            subseed(survey.logbook.seed, "readings"),
-            HashMap::new(),
-            Vec::new(),
-        );
+        for (site, readings) in self.readings.iter().enumerate() {
+            if readings.is_empty() {
+                survey.exclude(site)?;
+            }
+        }
+        let seed = subseed(survey.logbook.seed, "readings");
+        let mut unread = HashMap::new();
+        let mut curve = Vec::new();
         let end = loop {
             let site = match survey.ask(policy)? {
                 Next::Go { site, .. } => site,
@@ -202,7 +203,8 @@ impl<'a> Replays<'a> {
             let (left, rng) = unread
                 .entry(site)
                 .or_insert_with(|| (self.readings[site].to_vec(), stream(seed, site)));
-            survey.tell(site, left.swap_remove(rng.random_range(0..left.len())))?;
+            let reading = left.swap_remove(rng.random_range(0..left.len()));
+            survey.tell(site, reading)?;
             if left.is_empty() {
                 survey.exclude(site)?;
             }
@@ -211,7 +213,8 @@ impl<'a> Replays<'a> {
             }
         };
         let findings = survey.findings(DRAWS)?;
-        let (peak_interval, peak) = (findings.peak_interval(0.9)?, survey.peak_of(self.truth));
+        let peak_interval = findings.peak_interval(INTERVAL_PROBABILITY)?;
+        let peak = survey.peak_of(self.truth);
         Ok(Replay {
             score: self.score(&survey, &findings.outlook)?,
             found_by_draws: self.is_near(findings.hotspots.by_draws, peak),
@@ -232,14 +235,18 @@ impl<'a> Replays<'a> {
     }
 
     fn score<B: Belief>(&self, survey: &Survey<'_, B>, outlook: &Outlook) -> Result<Score, Error> {
-        let (peak, declared) = (survey.peak_of(self.truth), survey.peak_of(&outlook.means));
-        let mistakes = self
-            .rules
-            .threshold
-            .mistakes(&outlook.flagged, self.truth)?;
-        let covered = |&site: &usize| {
-            (self.truth[site] - outlook.means[site]).abs() < 1.645 * outlook.sds[site]
+        let peak = survey.peak_of(self.truth);
+        let declared = survey.peak_of(&outlook.means);
+        let threshold = &self.rules.threshold;
+        let mistakes = threshold.mistakes(&outlook.flagged, self.truth)?;
+
+        let on_latent_scale = |&value: &f64| survey.belief.latent_value(value);
+        let latent_truth: Vec<f64> = self.truth.iter().map(on_latent_scale).collect();
+        check::FINITE.all("the truth, on the belief's scale", &latent_truth)?;
+        let is_covered = |&site: &usize| {
+            (latent_truth[site] - outlook.means[site]).abs() < INTERVAL_SDS * outlook.sds[site]
         };
+        let covered = (0..self.truth.len()).filter(is_covered).count();
         Ok(Score {
             stops: survey.logbook.visits.len(),
             travelled: survey.travelled(),
@@ -251,9 +258,8 @@ impl<'a> Replays<'a> {
             missed: mistakes.missed,
             false_alarms: mistakes.false_alarms,
             loss: mistakes.loss,
-            coverage: (0..self.truth.len()).filter(covered).count() as f64
-                / self.truth.len() as f64,
-            level_error: (mean(&outlook.means) - mean(self.truth)).abs(),
+            coverage: covered as f64 / self.truth.len() as f64,
+            level_error: (mean(&outlook.means) - mean(&latent_truth)).abs(),
         })
     }
 }

@@ -1,71 +1,20 @@
 use std::borrow::Cow;
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
 use wherenext_traits::check::{self, Requirement};
 use wherenext_traits::{InvalidInput, TravelCost};
 
+use super::Budget;
 use crate::{Error, Threshold};
 
-/// What a survey may spend. It is checked when [`Rules`] are made from it.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Budget {
-    total: f64,
-    per_stop: f64,
-    per_travel: f64,
-}
+/// The most sites, which keeps a count of hops well within 32 bits.
+const MOST_SITES: usize = 1 << 28;
+/// Hops are kept for reuse on a map of up to this many sites, where all of them take 256 MB.
+const MOST_KEPT_SITES: usize = 4096;
 
-impl Budget {
-    /// The most stops that a budget may allow.
-    pub const MOST_STOPS: usize = 1_000_000;
-
-    /// This many stops, however far apart.
-    pub fn stops(count: usize) -> Self {
-        Self {
-            total: count as f64,
-            per_stop: 1.0,
-            per_travel: 0.0,
-        }
-    }
-
-    /// A `total` in any unit, such as hours, money or charge, of which a stop takes `per_stop` and each
-    /// unit of travel cost `per_travel`. The way home is not counted.
-    pub fn new(total: f64, per_stop: f64, per_travel: f64) -> Self {
-        Self {
-            total,
-            per_stop,
-            per_travel,
-        }
-    }
-
-    /// The whole budget.
-    pub fn total(self) -> f64 {
-        self.total
-    }
-
-    /// What this many stops and this much travel use of it.
-    pub fn spending(self, stops: usize, travel: f64) -> f64 {
-        self.per_stop * stops as f64 + self.per_travel * travel
-    }
-
-    /// Whether they fit. Rounding is forgiven, so that six stops of ten minutes fit in an hour.
-    pub(super) fn allows(self, stops: usize, travel: f64) -> bool {
-        self.spending(stops, travel) <= self.total * (1.0 + 1e-12)
-    }
-
-    fn check(self) -> Result<(), InvalidInput> {
-        check::NON_NEGATIVE.one("the budget for travel", self.per_travel)?;
-        let stops = check::NON_NEGATIVE.one("the budget", self.total)?
-            / check::POSITIVE.one("the cost of a stop", self.per_stop)?;
-        check::count(
-            "the number of stops in the budget",
-            stops as usize,
-            0..=Self::MOST_STOPS,
-        )
-        .map(drop)
-    }
-}
+const NOT_NEGATIVE: Requirement =
+    Requirement::new("a number that is not negative", |cost| cost >= 0.0);
 
 /// For each site, the fewest hops to or from some other, or `None` if no chain of hops joins them.
 type Hops = Vec<Option<u32>>;
@@ -76,8 +25,10 @@ pub struct Rules<'a> {
     pub(super) threshold: Threshold,
     pub(super) budget: Budget,
     pub(super) longest_hop: f64,
-    /// From each site and to it while none is excluded, found when first needed.
-    hops: Vec<[OnceLock<Hops>; 2]>,
+    sites: usize,
+    /// The hops from each site, and to it, while none is excluded. Each is found when first needed.
+    kept_from: Vec<OnceLock<Hops>>,
+    kept_to: Vec<OnceLock<Hops>>,
 }
 
 impl std::fmt::Debug for Rules<'_> {
@@ -96,25 +47,28 @@ impl<'a> Rules<'a> {
         threshold: Threshold,
         budget: Budget,
     ) -> Result<Self, Error> {
-        let sites = check::count("the number of sites", travel.sites(), 1..=1 << 28)?;
+        let sites = check::count("the number of sites", travel.sites(), 1..=MOST_SITES)?;
         threshold.check(sites)?;
-        budget.check()?;
+        budget.check(sites)?;
+        let kept = if sites <= MOST_KEPT_SITES { sites } else { 0 };
         Ok(Self {
             travel,
             threshold,
             budget,
             longest_hop: f64::INFINITY,
-            hops: vec![Default::default(); sites],
+            sites,
+            kept_from: vec![OnceLock::new(); kept],
+            kept_to: vec![OnceLock::new(); kept],
         })
     }
 
     /// Limits the travel cost between one stop and the next. A goal that is further takes stops on the way.
     pub fn longest_hop(self, cost: f64) -> Result<Self, Error> {
-        let longest_hop = Requirement::new("a number that is not negative", |cost| cost >= 0.0)
-            .one("the longest hop", cost)?;
+        let kept = self.kept_from.len();
         Ok(Self {
-            longest_hop,
-            hops: vec![Default::default(); self.hops.len()],
+            longest_hop: NOT_NEGATIVE.one("the longest hop", cost)?,
+            kept_from: vec![OnceLock::new(); kept],
+            kept_to: vec![OnceLock::new(); kept],
             ..self
         })
     }
@@ -135,7 +89,7 @@ impl<'a> Rules<'a> {
     }
 
     pub(super) fn sites(&self) -> usize {
-        self.hops.len()
+        self.sites
     }
 
     pub(super) fn cost(&self, from: usize, to: usize) -> Result<Option<f64>, InvalidInput> {
@@ -145,61 +99,44 @@ impl<'a> Rules<'a> {
             .transpose()
     }
 
-    pub(super) fn is_hop(&self, from: usize, to: usize) -> bool {
-        self.travel
-            .cost(from, to)
-            .is_some_and(|cost| cost <= self.longest_hop)
-    }
-
     /// The fewest hops from `site` to each other, stopping at no `excluded` one on the way.
     pub(super) fn hops_from(
         &self,
         site: usize,
         excluded: &BTreeSet<usize>,
     ) -> Cow<'_, [Option<u32>]> {
-        self.spread(site, excluded, &self.hops[site][0], |near, far| {
-            self.is_hop(near, far)
+        self.kept_or_found(self.kept_from.get(site), excluded, |can_stop| {
+            self.travel.hops_from(site, self.longest_hop, can_stop)
         })
     }
 
+    /// Likewise, from each other site to `site`.
     pub(super) fn hops_to(
         &self,
         site: usize,
         excluded: &BTreeSet<usize>,
     ) -> Cow<'_, [Option<u32>]> {
-        self.spread(site, excluded, &self.hops[site][1], |near, far| {
-            self.is_hop(far, near)
+        self.kept_or_found(self.kept_to.get(site), excluded, |can_stop| {
+            self.travel.hops_to(site, self.longest_hop, can_stop)
         })
     }
 
-    /// A breadth-first search that tries only the sites not yet reached, and so stores no graph.
-    fn spread<'s>(
+    fn kept_or_found<'s>(
         &self,
-        origin: usize,
+        kept: Option<&'s OnceLock<Hops>>,
         excluded: &BTreeSet<usize>,
-        kept: &'s OnceLock<Hops>,
-        linked: impl Fn(usize, usize) -> bool,
+        search: impl FnOnce(&[bool]) -> Hops,
     ) -> Cow<'s, [Option<u32>]> {
-        let search = || {
-            let (mut hops, mut queue) = (vec![None; self.sites()], VecDeque::from([(origin, 0)]));
-            let mut unreached: Vec<usize> =
-                (0..self.sites()).filter(|&site| site != origin).collect();
-            while let Some((near, count)) = queue.pop_front() {
-                hops[near] = Some(count);
-                if near == origin || !excluded.contains(&near) {
-                    queue.extend(
-                        unreached
-                            .extract_if(.., |far| linked(near, *far))
-                            .map(|far| (far, count + 1)),
-                    );
-                }
+        let find = || {
+            let mut can_stop = vec![true; self.sites];
+            for &site in excluded.range(..self.sites) {
+                can_stop[site] = false;
             }
-            hops
+            search(&can_stop)
         };
-        if excluded.is_empty() {
-            kept.get_or_init(search).into()
-        } else {
-            search().into()
+        match kept {
+            Some(kept) if excluded.is_empty() => kept.get_or_init(find).into(),
+            _ => find().into(),
         }
     }
 }

@@ -25,7 +25,7 @@ pub struct Score {
     pub loss: f64,
     /// The share of sites whose truth is within 1.645 standard deviations of their mean: 0.9, ideally.
     pub coverage: f64,
-    /// How far the mean over all sites is from the truth's.
+    /// How far the mean over all sites is from the truth's, on the belief's latent scale.
     pub level_error: f64,
 }
 
@@ -60,13 +60,8 @@ pub struct Replayed {
 impl Replayed {
     /// The mean of any `measure` of a replay, with its standard error.
     pub fn mean<T: Into<f64>>(&self, measure: impl Fn(&Replay) -> T) -> Estimate {
-        Estimate::mean_of(
-            &self
-                .replays
-                .iter()
-                .map(|replay| measure(replay).into())
-                .collect::<Vec<_>>(),
-        )
+        let measured = self.replays.iter().map(|replay| measure(replay).into());
+        Estimate::mean_of(&measured.collect::<Vec<f64>>())
     }
 
     /// By how much `measure` is higher here than in `other`, replay by replay. Fails unless the two
@@ -77,36 +72,26 @@ impl Replayed {
         measure: impl Fn(&Replay) -> T,
     ) -> Result<Estimate, Error> {
         check::length("the other replays", other.replays.len(), self.replays.len())?;
-        let (pairs, setting) = (
-            self.replays.iter().zip(&other.replays),
-            |replay: &Replay| (replay.logbook.start, replay.logbook.seed),
-        );
-        if let Some(replay) = pairs
-            .clone()
-            .position(|(ours, theirs)| setting(ours) != setting(theirs))
-        {
-            return Err(Error::NotPaired { replay });
+        let mut differences = Vec::with_capacity(self.replays.len());
+        for (replay, (ours, theirs)) in self.replays.iter().zip(&other.replays).enumerate() {
+            let same_start = ours.logbook.start == theirs.logbook.start;
+            let same_seed = ours.logbook.seed == theirs.logbook.seed;
+            if !(same_start && same_seed) {
+                return Err(Error::NotPaired { replay });
+            }
+            differences.push(measure(ours).into() - measure(theirs).into());
         }
-        Ok(Estimate::mean_of(
-            &pairs
-                .map(|(ours, theirs)| measure(ours).into() - measure(theirs).into())
-                .collect::<Vec<_>>(),
-        ))
+        Ok(Estimate::mean_of(&differences))
     }
 
     /// The mean of `measure` after one stop, two stops and so on. A replay that ended early keeps its
     /// last score. Empty unless curves were asked for.
     pub fn curve<T: Into<f64>>(&self, measure: impl Fn(&Score) -> T) -> Vec<Estimate> {
-        let longest = self
-            .replays
-            .iter()
-            .map(|replay| replay.curve.len())
-            .max()
-            .unwrap_or(0);
-        (0..longest)
-            .map(|stop| {
-                self.mean(|replay| measure(replay.curve.get(stop).unwrap_or(&replay.score)))
-            })
-            .collect()
+        let lengths = self.replays.iter().map(|replay| replay.curve.len());
+        let longest = lengths.max().unwrap_or(0);
+        let mean_after = |stop: usize| {
+            self.mean(|replay| measure(replay.curve.get(stop).unwrap_or(&replay.score)))
+        };
+        (0..longest).map(mean_after).collect()
     }
 }
