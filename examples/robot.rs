@@ -1,6 +1,7 @@
-//! A robot maps a simulated pollutant until its battery is flat, with a kernel and a policy of its
-//! own.
+//! A robot maps a simulated pollutant and gets back to its dock on one charge, with a kernel and a
+//! policy of its own.
 
+use anyhow::Context;
 use wherenext::geo::StraightLines;
 use wherenext::gp_core::{Covariance, FieldPrior, OnlineBelief, ScaleGrid};
 use wherenext::numerics::stream::{standard_normal, stream};
@@ -66,10 +67,10 @@ fn main() -> anyhow::Result<()> {
         cells.len()
     );
 
-    // The robot goes in straight lines, and stops when it cannot afford another reading.
+    // The robot goes in straight lines, and keeps back the charge that takes it home.
     let travel = StraightLines::between(&cells)?;
     let limit = Threshold::above(LIMIT);
-    let battery = Budget::new(BATTERY_WH, WH_PER_READING, WH_PER_METRE);
+    let battery = Budget::new(BATTERY_WH, WH_PER_READING, WH_PER_METRE).returning();
     let rules = Rules::new(&travel, limit.clone(), battery)?;
     let belief = belief_about(&cells)?;
 
@@ -82,8 +83,11 @@ fn main() -> anyhow::Result<()> {
 
         let stops = survey.logbook().visits.len();
         let mistakes = limit.mistakes(&survey.outlook()?.flagged, &truth)?;
+        let metres_home = survey.way_home().context("no way leads to the dock")?;
+        let spare = BATTERY_WH - survey.spent() - WH_PER_METRE * metres_home;
         println!(
-            "{name} takes {stops} readings, misses {} cells and flags {} wrongly.",
+            "{name} takes {stops} readings, misses {} cells, flags {} wrongly, and docks with \
+             {spare:.1} Wh left.",
             mistakes.missed, mistakes.false_alarms
         );
     }

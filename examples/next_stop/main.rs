@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use wherenext::geo::{Roads, TravelCost, TravelTable};
+use wherenext::geo::{Roads, TravelCost};
 use wherenext::gp_core::{FieldPrior, OnlineBelief};
 use wherenext::survey_models::StudentNoise;
 use wherenext::traits::check::POSITIVE;
@@ -78,8 +78,7 @@ fn advise(options: &Options) -> Result<String> {
     let sites = Sites::read(&mut inputs, &options.road)?;
     let stops = sites.read_stops(&mut inputs, &options.stops)?;
 
-    let every_site: Vec<usize> = (0..sites.points.len()).collect();
-    let road_km = Roads::linking(&sites.points, LINK_KM)?.between(&every_site)?;
+    let road_km = Roads::linking(&sites.points, LINK_KM)?;
     let threshold = Threshold::above(line.ln()).loss(COSTS);
     let budget = Budget::stops(options.budget);
     let rules = Rules::new(&road_km, threshold, budget)?.longest_hop(options.hop)?;
@@ -129,7 +128,7 @@ fn prior_belief(points: &[[f64; 2]]) -> Result<OnlineBelief<StudentNoise>> {
 }
 
 /// A line for each thing in the files that is possible, but more likely a slip.
-fn doubts(stops: &[Stop], road_km: &TravelTable, here: usize) -> Vec<String> {
+fn doubts(stops: &[Stop], road_km: &Roads, here: usize) -> Vec<String> {
     let mut doubts = Vec::new();
 
     let counts = stops.iter().filter_map(|stop| stop.cpm);

@@ -51,6 +51,19 @@ fn it_names_a_stop_within_the_hop_until_the_budget_is_spent() {
 }
 
 #[test]
+fn counts_that_agree_close_a_point_and_a_lone_one_does_not() {
+    let quiet = "51.300,30.1,150,\n51.302,30.1,160,\n51.306,30.1,140,\n".repeat(3);
+    let spike = "51.304,30.1,60000,\n";
+
+    let lone = advice(ROAD, format!("{quiet}{spike}"), &[]).unwrap();
+    assert!(lone.contains("0 of 4 points would be closed"), "{lone}");
+
+    let repeated = advice(ROAD, quiet + &spike.repeat(4), &[]).unwrap();
+    let closure = "1 of 4 points would be closed, and the hottest looks to be 51.30400";
+    assert!(repeated.contains(closure), "{repeated}");
+}
+
+#[test]
 fn an_open_quote_is_refused_at_its_row() {
     let stops = "51.300,30.1,90,\n51.302,30.1,95,\"at the gate\n51.304,30.1,4000,\n";
     assert_refused(advice(ROAD, stops, &[]), "stops.csv, row 3: a quote");
