@@ -5,6 +5,7 @@ mod gp;
 mod mcmc;
 mod numerics;
 mod plot;
+mod survey;
 mod survey_models;
 mod voi;
 
@@ -51,6 +52,7 @@ pub fn chosen() -> Vec<Suite> {
         gp::SUITES,
         mcmc::SUITES,
         voi::SUITES,
+        survey::SUITES,
         survey_models::SUITES,
         plot::SUITES,
     ];
