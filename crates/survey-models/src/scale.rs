@@ -30,6 +30,16 @@ impl Scale {
         }
     }
 
+    /// Like [`forward`](Self::forward) for any line, which is infinitely far off if no value can reach it.
+    pub(crate) fn of_line(self, line: f64) -> f64 {
+        match self {
+            Self::Identity => line,
+            Self::Logit | Self::Arcsine if line >= 1.0 => f64::INFINITY,
+            _ if line < 0.0 => f64::NEG_INFINITY,
+            _ => self.forward(line),
+        }
+    }
+
     /// From this scale to the natural one.
     pub fn back(self, value: f64) -> f64 {
         match self {

@@ -13,7 +13,8 @@ use std::ops::RangeInclusive;
 pub use crate::invalid_input::{InvalidInput, MemoryLimit};
 pub use crate::memory::{memory, memory_growth};
 pub use crate::requirement::{
-    AMOUNT, BOUNDED, FINITE, FRACTION, MODERATE, NON_NEGATIVE, POSITIVE, Requirement, SCALE,
+    AMOUNT, BOUNDED, FINITE, FRACTION, MODERATE, NON_NEGATIVE, POSITIVE, PROBABILITY, Requirement,
+    SCALE,
 };
 
 /// Requires a list to have `expected` entries.

@@ -64,21 +64,6 @@ pub trait FieldEnsemble: Sync {
     fn scatter(&self, _member: usize, _place: usize) -> Option<Scatter> {
         None
     }
-
-    /// The places whose correlation with `place`, under one member, is above `least_correlation` in
-    /// size, in order. All others' covariances with it are negligible.
-    ///
-    /// This looks at every place. A field that knows which places are near can do with less.
-    fn correlated_with(&self, member: usize, place: usize, least_correlation: f64) -> Vec<usize> {
-        let mut places: Vec<usize> = (0..self.places()).collect();
-        let [mut means, mut variances, mut covariances] = [(); 3].map(|()| vec![0.0; places.len()]);
-        self.marginals(member, &mut means, &mut variances);
-        self.covariances(member, &[place], &places, &mut covariances);
-
-        let least = |other: usize| least_correlation * (variances[place] * variances[other]).sqrt();
-        places.retain(|&other| covariances[other].abs() > least(other));
-        places
-    }
 }
 
 /// The two reasons why a reading differs from a smooth field, as variances on the field's scale.
@@ -149,10 +134,5 @@ impl<F: FieldEnsemble + ?Sized> FieldEnsemble for Members<'_, F> {
 
     fn scatter(&self, member: usize, place: usize) -> Option<Scatter> {
         self.field.scatter(self.members[member], place)
-    }
-
-    fn correlated_with(&self, member: usize, place: usize, least_correlation: f64) -> Vec<usize> {
-        self.field
-            .correlated_with(self.members[member], place, least_correlation)
     }
 }

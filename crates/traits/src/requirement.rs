@@ -27,6 +27,9 @@ pub const NON_NEGATIVE: Requirement =
 /// A number strictly between zero and one.
 pub const FRACTION: Requirement =
     Requirement::new("strictly between 0 and 1", |x| x > 0.0 && x < 1.0);
+/// From 0 to 1, with both ends.
+pub const PROBABILITY: Requirement =
+    Requirement::new("between 0 and 1", |x| (0.0..=1.0).contains(&x));
 
 /// A number whose square can be summed without overflow.
 pub const BOUNDED: Requirement = Requirement::new("a number within ±10^100", |x| x.abs() <= 1e100);

@@ -66,7 +66,9 @@ pub use loss::{Precision, Threshold, Total};
 pub use placement::{Decision, Placement};
 pub use published::{Published, Search, Shortcuts};
 pub use search::{Across, Audit, Band, Plan, Recommendation, Revision, Stop, Terms, WorthCurve};
-pub use search::{Entropy, MutualInformation, Objective, Rescoring, SetFunction, VarianceReduction};
+pub use search::{
+    Entropy, MutualInformation, Objective, Rescoring, SetFunction, VarianceReduction,
+};
 pub use search::{greedy, greedy_within_budget, overlap};
 pub use value::{BruteForce, JointValues, ReadingStrip, Worth};
 pub use wherenext_traits::{FieldEnsemble, Members, Scatter};

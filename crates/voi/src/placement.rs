@@ -216,7 +216,11 @@ impl Problem<'_> {
     }
 
     pub fn check_sites(&self, sites: &[usize]) -> Result<(), Error> {
-        check::count("the number of sites", sites.len(), 0..=Placement::MOST_SITES)?;
+        check::count(
+            "the number of sites",
+            sites.len(),
+            0..=Placement::MOST_SITES,
+        )?;
         check::indices("sites", sites, self.field.places())?;
         Ok(check::distinct("sites", sites)?)
     }

@@ -1,5 +1,7 @@
 //! The field's average over blocks.
 
+use std::sync::Arc;
+
 use wherenext_numerics::optimize::root;
 use wherenext_numerics::slice::dot;
 use wherenext_traits::check;
@@ -42,7 +44,7 @@ impl GpFit {
     /// ```
     #[doc(alias("block kriging", "change of support", "zonal mean"))]
     pub fn averages(&self, places: &Places, block_of_place: &[usize]) -> Result<Predictive, Error> {
-        let targets = self.targets(places)?;
+        let targets = Arc::new(self.targets(places)?);
         check::length("block_of_place", block_of_place.len(), targets.len())?;
         check::indices("block_of_place", block_of_place, targets.len())?;
         let mut blocks = vec![Vec::new(); block_of_place.iter().max().map_or(0, |last| last + 1)];

@@ -2,37 +2,44 @@
 
 use std::sync::Arc;
 
-use wherenext_traits::{Draws, FieldEnsemble, check};
+use wherenext_traits::{Draws, FieldEnsemble, Scatter, check};
 
+use super::sampling::Sampling;
 use super::{GpFit, Member, each};
-use crate::data::{Points, Scale, Targets, Tree};
-use crate::solver::{Engine, Joint, Problem, metric_rates};
+use crate::data::{Scale, Targets};
+use crate::solver::{Engine, Joint, Problem};
 use crate::{Error, MarginalGp, Parameters, Places};
 
-/// The automatic solver keeps a fit's field by nearest neighbours where exact loadings would take more
-/// bytes than this, and more than the neighbours do for each place.
-const MOST_EXACT_BYTES: usize = 256 << 20;
+/// A fit's exact loadings are stored up to this size. Past it they are worked out when needed, or with
+/// more sites than this, the automatic solver turns to nearest neighbours.
+const MOST_STORED_BYTES: usize = 256 << 20;
+const MOST_LEAN_SITES: usize = 1000;
+
+const LEAN_BYTES_PER_PLACE: usize = 32;
 const SPARSE_BYTES_PER_PLACE: usize = 500;
 
 /// The trend plus the field at some places: one Gaussian for each setting of the parameters.
 ///
 /// It is on the latent scale, where the field is normal, and so is the noise that goes with it. But it
 /// knows that scale, so a plan's line is given on the readings' own. A place is then over the line if
-/// more than half of its readings would be.
+/// more than half of its readings would be. It also knows its [scatter](FieldEnsemble::scatter): the
+/// nugget, and the error of a count over the place's [exposure](Places::exposures), or else over the
+/// readings' median one.
 ///
 /// No covariance matrix is stored. Under the exact solver a member keeps each place's loadings on the
 /// sites, in 4 · sites · places bytes, and a block of covariances is one matrix product. Single
 /// precision leaves correlations good to about 10⁻⁴; a member whose data remove more than 99.9% of the
-/// variance anywhere is kept in double precision instead. Under nearest neighbours a member keeps
+/// variance anywhere is kept in double precision instead. A fit whose loadings would pass 256 MB keeps
+/// none, or past 1,000 readings turns to nearest neighbours. Under nearest neighbours a member keeps
 /// about 500 bytes for each place, and a row of covariances takes two sparse triangular solves.
 #[derive(Clone)]
 pub struct GpField {
     members: Vec<Arc<dyn Joint>>,
     weights: Option<Vec<f64>>,
+    /// Each member's, as a variance.
+    nuggets: Vec<f64>,
+    sampling: Sampling,
     scale: Scale,
-    /// The places, in the distance in which near ones are the most alike.
-    points: Points,
-    tree: Tree,
 }
 
 impl MarginalGp {
@@ -58,6 +65,17 @@ impl MarginalGp {
         let typical = Parameters::median(settings)?;
         let engine = Engine::new(self.solver, &problem, &typical)?;
         check_memory(&problem, &engine, settings.len(), &targets)?;
+        if matches!(engine, Engine::Exact) {
+            check::memory(
+                format_args!(
+                    "a field of {} draws at {} places",
+                    settings.len(),
+                    targets.len()
+                ),
+                &[stored_bytes(&problem, settings.len(), &targets)],
+                "thin the draws, or `predict` without covariances",
+            )?;
+        }
         let draws: Vec<usize> = (0..settings.len()).collect();
         let members = each(&draws, |&draw| {
             let member = Member::new(&problem, &engine, 1.0, &settings[draw]);
@@ -66,45 +84,51 @@ impl MarginalGp {
                 .conditioned
                 .joint(&targets)
         })?;
-        Ok(GpField::new(members, None, &problem, &typical, &targets))
+        Ok(GpField::new(members, settings.iter(), &problem, places))
     }
 }
 
 impl GpFit {
-    /// The field at `places` with all its covariances, for planning measurements.
-    ///
-    /// Where the exact solver would need more than 256 MB for it, the automatic one uses nearest neighbours.
+    /// The field at `places` with all its covariances, for planning measurements. A map of any size will do.
     pub fn field(&self, places: &Places) -> Result<GpField, Error> {
-        let targets = self.targets(places)?;
-        let members = self.joints(&targets)?;
-        let weights =
-            (members.len() > 1).then(|| self.members.iter().map(|member| member.weight).collect());
-        Ok(GpField::new(
-            members,
-            weights,
-            &self.problem,
-            self.parameters(),
-            &targets,
-        ))
+        let targets = Arc::new(self.targets(places)?);
+        Ok(self.field_of(self.joints(&targets)?, places))
+    }
+
+    pub(super) fn field_of(&self, members: Vec<Arc<dyn Joint>>, places: &Places) -> GpField {
+        let settings = self.members.iter().map(|member| &member.parameters);
+        let mut field = GpField::new(members, settings, &self.problem, places);
+        if self.members.len() > 1 {
+            field.weights = Some(self.members.iter().map(|member| member.weight).collect());
+        }
+        field
     }
 
     /// Each member's field at some places.
-    pub(super) fn joints(&self, targets: &Targets) -> Result<Vec<Arc<dyn Joint>>, Error> {
-        let exact_per_place = 4 * self.problem.data.len();
-        let exact_bytes = (exact_per_place * self.members.len()).saturating_mul(targets.len());
-        let sparse = self.sparse_engine_if(
-            exact_bytes > MOST_EXACT_BYTES && exact_per_place > SPARSE_BYTES_PER_PLACE,
-        );
+    pub(super) fn joints(&self, targets: &Arc<Targets>) -> Result<Vec<Arc<dyn Joint>>, Error> {
+        let members = self.members.len();
+        let is_lean = stored_bytes(&self.problem, members, targets) > MOST_STORED_BYTES;
+        let sparse = self.sparse_engine_if(is_lean && self.problem.data.len() > MOST_LEAN_SITES);
         check_memory(
             &self.problem,
             sparse.as_ref().unwrap_or(&self.engine),
-            self.members.len(),
+            members,
             targets,
         )?;
         each(&self.members, |member| {
-            member.under(sparse.as_ref())?.joint(targets)
+            let conditioned = member.under(sparse.as_ref())?;
+            if is_lean {
+                conditioned.lean_joint(targets)
+            } else {
+                conditioned.joint(targets)
+            }
         })
     }
+}
+
+/// What the exact solver's loadings would take.
+fn stored_bytes(problem: &Problem, members: usize, targets: &Targets) -> usize {
+    (size_of::<f32>() * problem.data.len() * members).saturating_mul(targets.len())
 }
 
 fn check_memory(
@@ -116,8 +140,8 @@ fn check_memory(
     let sites = problem.data.len();
     let places = targets.len();
     let size = match engine {
-        Engine::Exact => [4, members, sites + 4, places],
-        Engine::Neighbours(_) => [SPARSE_BYTES_PER_PLACE, members, sites + places, 1],
+        Engine::Exact => [LEAN_BYTES_PER_PLACE, members, places],
+        Engine::Neighbours(_) => [SPARSE_BYTES_PER_PLACE, members, sites + places],
     };
     let request = format_args!("a field of {members} draws, {sites} sites and {places} places");
     Ok(check::memory(
@@ -128,22 +152,18 @@ fn check_memory(
 }
 
 impl GpField {
-    fn new(
+    fn new<'a>(
         members: Vec<Arc<dyn Joint>>,
-        weights: Option<Vec<f64>>,
+        settings: impl Iterator<Item = &'a Parameters>,
         problem: &Problem,
-        typical: &Parameters,
-        targets: &Targets,
+        places: &Places,
     ) -> Self {
-        let points = targets
-            .points
-            .scaled(&metric_rates(&targets.points, &problem.kernel(typical)));
         Self {
             members,
-            weights,
+            weights: None,
+            nuggets: settings.map(|own| own.nuggets[0].powi(2)).collect(),
+            sampling: Sampling::of(&problem.data, places),
             scale: problem.data.scale,
-            tree: Tree::new(&points),
-            points,
         }
     }
 }
@@ -154,7 +174,7 @@ impl FieldEnsemble for GpField {
     }
 
     fn places(&self) -> usize {
-        self.points.len()
+        self.members[0].marginals().means.len()
     }
 
     fn weights(&self) -> Option<&[f64]> {
@@ -177,45 +197,14 @@ impl FieldEnsemble for GpField {
         self.scale.latent_line(value)
     }
 
-    /// Looks in ever larger balls, until the outer half of one has no correlation that matters.
-    fn correlated_with(&self, member: usize, place: usize, least_correlation: f64) -> Vec<usize> {
-        const FIRST_BALL: usize = 64;
-        let tree = &self.tree;
-        let centre: Vec<f64> = self.points.coordinates(place).collect();
-        let variances = &self.members[member].marginals().latent_variances;
-
-        // The metric's unit is about the radius of a neighbourhood.
-        let mut squared_radius = 1.0;
-        loop {
-            let mut ball = Vec::new();
-            tree.within(&centre, squared_radius, |entry, squared| {
-                ball.push((squared, tree.leaf_order()[entry] as usize))
-            });
-            squared_radius *= 4.0;
-            let is_all = ball.len() == self.places() || squared_radius.is_infinite();
-            if ball.len() < FIRST_BALL && !is_all {
-                continue;
-            }
-
-            ball.sort_by(|one, other| one.0.total_cmp(&other.0));
-            let places: Vec<usize> = ball.into_iter().map(|(_, place)| place).collect();
-            let mut covariances = vec![0.0; places.len()];
-            self.covariances(member, &[place], &places, &mut covariances);
-            let matters = |&at: &usize| {
-                covariances[at].abs()
-                    > least_correlation * (variances[place] * variances[places[at]]).sqrt()
-            };
-            let found: Vec<usize> = (0..places.len()).filter(matters).collect();
-            if is_all
-                || found
-                    .last()
-                    .is_none_or(|&furthest| 2 * furthest < places.len())
-            {
-                let mut found: Vec<usize> = found.into_iter().map(|at| places[at]).collect();
-                found.sort_unstable();
-                return found;
-            }
-        }
+    fn scatter(&self, member: usize, place: usize) -> Option<Scatter> {
+        let marginals = self.members[member].marginals();
+        let nugget = self.nuggets[member];
+        let variance = marginals.latent_variances[place] + nugget;
+        let sampling = self
+            .sampling
+            .variance(place, marginals.means[place], variance);
+        Some(Scatter { nugget, sampling })
     }
 }
 

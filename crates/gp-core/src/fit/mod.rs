@@ -4,7 +4,9 @@ mod averages;
 mod counts;
 mod field;
 mod held_out;
+mod later;
 mod predictive;
+mod sampling;
 mod saved;
 mod summary;
 mod variogram;
@@ -41,7 +43,7 @@ const MOST_EXACT_DRAWN: usize = 1500;
 /// | get intervals, and chances of passing a line | [`predictive`](Self::predictive) |
 /// | average over blocks or outlines | [`averages`](Self::averages) |
 /// | simulate whole maps | [`draw`](Self::draw) |
-/// | plan the next readings | [`field`](Self::field) |
+/// | plan the next readings | [`field`](Self::field), [`later_field`](Self::later_field) |
 /// | check it | [`leave_one_out`](Self::leave_one_out), [`leave_groups_out`](Self::leave_groups_out), [`variogram`](Self::variogram), [`wild_readings`](Self::wild_readings) |
 ///
 /// # Saving

@@ -3,7 +3,7 @@
 use faer::{Mat, MatMut};
 use rayon::prelude::*;
 use wherenext_numerics::linalg::multiply;
-use wherenext_traits::{FieldEnsemble, check};
+use wherenext_traits::{FieldEnsemble, Scatter, check};
 
 use super::predict::first_occurrences;
 use super::waves::{Wave, Waves};
@@ -28,6 +28,7 @@ pub struct HsgpField {
     /// The variance that all places share, through the level.
     shared_variance: f64,
     left_out_variance: f64,
+    nugget: f64,
     first_occurrences: Vec<usize>,
 }
 
@@ -64,6 +65,7 @@ impl<const D: usize> HsgpPosterior<D> {
             rank,
             shared_variance: self.mean_reading_variance(),
             left_out_variance: self.left_out_variance(),
+            nugget: self.noise_variance(),
             first_occurrences: first_occurrences(&positions),
         })
     }
@@ -115,6 +117,13 @@ impl FieldEnsemble for HsgpField {
     fn marginals(&self, _member: usize, means: &mut [f64], variances: &mut [f64]) {
         means.copy_from_slice(&self.marginals.means);
         variances.copy_from_slice(&self.marginals.latent_variances);
+    }
+
+    fn scatter(&self, _member: usize, _place: usize) -> Option<Scatter> {
+        Some(Scatter {
+            nugget: self.nugget,
+            sampling: 0.0,
+        })
     }
 
     fn covariances(&self, _member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {

@@ -98,6 +98,11 @@ pub(crate) trait Conditioned: Debug + Send + Sync {
     /// The field at some places, with all its covariances.
     fn joint(&self, targets: &Targets) -> Result<Arc<dyn Joint>, Error>;
 
+    /// The same, in memory that does not grow as places × sites.
+    fn lean_joint(self: Arc<Self>, targets: &Arc<Targets>) -> Result<Arc<dyn Joint>, Error> {
+        self.joint(targets)
+    }
+
     /// Whole fields, each with a value at every place.
     fn draw(
         &self,

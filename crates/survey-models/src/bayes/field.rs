@@ -8,7 +8,7 @@ use super::Posterior;
 use super::posterior::{Draw, WaveDraw};
 use super::simulate::gamma;
 use super::wave::{Wave, log_cdf};
-use crate::Error;
+use crate::{Error, Scale};
 
 /// The areas' true values on the model's scale, as a mixture of Gaussian fields, one for each draw.
 ///
@@ -18,6 +18,8 @@ use crate::Error;
 #[derive(Debug, Clone, PartialEq)]
 pub struct AreaField {
     members: Vec<(Vec<f64>, Vec<f64>)>,
+    /// What takes a line to the members' scale.
+    line_scale: Scale,
 }
 
 /// A survey as if it were normal, and the truth at which it is linearised.
@@ -91,8 +93,17 @@ fn below(rng: &mut Stream, freedom: f64, limit: f64) -> f64 {
 }
 
 impl Posterior {
-    /// The fit as a field, for asking `wherenext-voi` which areas are worth surveying again. The line
-    /// and the noise of a new survey are then on the model's scale.
+    /// The fit as a field, for asking `wherenext-voi` which areas are worth surveying again. It knows its
+    /// scale, so lines and losses are on the natural one. The noise of a new survey is on the model's.
+    pub fn natural_field(&self, seed: u64) -> AreaField {
+        AreaField {
+            line_scale: self.specification.model.scale,
+            ..self.field(seed)
+        }
+    }
+
+    /// Like [`natural_field`](Self::natural_field), for lines and losses that are on the model's scale,
+    /// such as log odds.
     pub fn field(&self, seed: u64) -> AreaField {
         let member = |(number, draw): (usize, &Draw)| {
             let mut rng = stream(subseed(seed, "area field"), number);
@@ -102,6 +113,7 @@ impl Posterior {
         };
         AreaField {
             members: self.draws.par_iter().enumerate().map(member).collect(),
+            line_scale: Scale::Identity,
         }
     }
 
@@ -191,6 +203,10 @@ impl FieldEnsemble for AreaField {
 
     fn places(&self) -> usize {
         self.members[0].0.len()
+    }
+
+    fn latent_value(&self, value: f64) -> f64 {
+        self.line_scale.of_line(value)
     }
 
     fn marginals(&self, member: usize, means: &mut [f64], variances: &mut [f64]) {

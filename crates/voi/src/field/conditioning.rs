@@ -222,7 +222,9 @@ fn removing_a_reading_is_never_having_added_it() {
     let given = |sites: &[usize]| {
         let with_earlier = |at: usize| {
             let earlier = sites[..at].iter();
-            earlier.map(|&site| 0.81 * correlation(site, sites[at])).collect()
+            earlier
+                .map(|&site| 0.81 * correlation(site, sites[at]))
+                .collect()
         };
         let row = |&site: &usize| (0..101).map(move |place| 0.9 * correlation(site, place));
         let rows: Vec<f64> = sites.iter().flat_map(row).collect();

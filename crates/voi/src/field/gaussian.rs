@@ -75,7 +75,11 @@ fn checked_size(places: usize) -> Result<usize, Error> {
         &[24, places, places],
         "implement `FieldEnsemble`, which gives covariances on demand",
     )?;
-    Ok(check::count("the number of places", places, 1..=usize::MAX)?)
+    Ok(check::count(
+        "the number of places",
+        places,
+        1..=usize::MAX,
+    )?)
 }
 
 impl FieldEnsemble for GaussianField {

@@ -54,12 +54,19 @@ impl Member {
             sds[place] * standardised[(place, reading)]
         });
         let mut means = before.means.to_vec();
-        add_product(column_mut(&mut means), 1.0, loadings.as_ref(), column(&innovations));
+        add_product(
+            column_mut(&mut means),
+            1.0,
+            loadings.as_ref(),
+            column(&innovations),
+        );
 
         let shares = before.variances.iter().zip(conditioning.explained());
         Ok(Self {
             means,
-            variances: shares.map(|(before, share)| before * (1.0 - share)).collect(),
+            variances: shares
+                .map(|(before, share)| before * (1.0 - share))
+                .collect(),
             loadings,
             log_likelihood: whitener.log_density(&innovations),
         })
@@ -86,14 +93,23 @@ impl<'a> Observed<'a> {
         noise: impl Into<Noise>,
     ) -> Result<Self, Error> {
         let checked = Field::new(field, noise.into())?;
-        check::count("the number of sites", sites.len(), 0..=Placement::MOST_SITES)?;
+        check::count(
+            "the number of sites",
+            sites.len(),
+            0..=Placement::MOST_SITES,
+        )?;
         check::indices("sites", sites, field.places())?;
         check::length("values", values.len(), sites.len())?;
         let values: Vec<f64> = values.iter().map(|&x| field.latent_value(x)).collect();
         check::FINITE.all("values", &values)?;
         check::memory(
             format_args!("{} readings of {} members", sites.len(), field.members()),
-            &[8, field.members() + 4, sites.len(), sites.len() + field.places()],
+            &[
+                8,
+                field.members() + 4,
+                sites.len(),
+                sites.len() + field.places(),
+            ],
             "thin the draws, or fit again",
         )?;
 

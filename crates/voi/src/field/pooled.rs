@@ -107,7 +107,9 @@ fn add_between_members(marginals: &Marginals, rows: &[usize], columns: &[usize],
     let of_rows = departures(rows);
     let mut out = MatMut::from_column_major_slice_mut(out, columns.len(), rows.len());
     for (batch, some) in columns.chunks(COLUMNS_AT_ONCE).enumerate() {
-        let part = out.as_mut().subrows_mut(batch * COLUMNS_AT_ONCE, some.len());
+        let part = out
+            .as_mut()
+            .subrows_mut(batch * COLUMNS_AT_ONCE, some.len());
         add_product(part, 1.0, departures(some).as_ref(), of_rows.transpose());
     }
 }

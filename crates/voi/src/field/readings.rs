@@ -43,7 +43,10 @@ impl Readings {
         }
         Ok(Self {
             means: sites.iter().map(|&site| gaussian.means[site]).collect(),
-            sds: picks.iter().map(|&pick| gaussian.reading_sd(pick)).collect(),
+            sds: picks
+                .iter()
+                .map(|&pick| gaussian.reading_sd(pick))
+                .collect(),
             correlations,
             places: places.len(),
         })

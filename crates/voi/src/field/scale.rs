@@ -21,13 +21,20 @@ impl ScaleTable {
     pub fn of(field: &dyn FieldEnsemble, marginals: &Marginals) -> Option<Self> {
         let mut lowest = f64::INFINITY;
         let mut highest = f64::NEG_INFINITY;
-        for (mean, variance) in marginals.pooled_means.iter().zip(&marginals.pooled_variances) {
+        for (mean, variance) in marginals
+            .pooled_means
+            .iter()
+            .zip(&marginals.pooled_variances)
+        {
             lowest = lowest.min(mean - REACH * variance.sqrt());
             highest = highest.max(mean + REACH * variance.sqrt());
         }
         let step = ((highest - lowest) / STEPS as f64).max(1e-12 * highest.abs().max(1e-100));
         let latents = (0..=STEPS).map(|at| lowest + step * at as f64);
-        if latents.clone().all(|value| field.latent_value(value) == value) {
+        if latents
+            .clone()
+            .all(|value| field.latent_value(value) == value)
+        {
             return None;
         }
 

@@ -99,10 +99,16 @@ impl Action {
         let piece = |pair: &[[f64; 2]]| {
             let values = [pair[0][1], pair[1][1]];
             let [intercept, slope] = self.piece_above(0.5 * (values[0] + values[1]));
-            line_through([pair[0][0], pair[1][0]], values.map(|x| intercept + slope * x))
+            line_through(
+                [pair[0][0], pair[1][0]],
+                values.map(|x| intercept + slope * x),
+            )
         };
         Self {
-            breaks: knots[1..knots.len() - 1].iter().map(|knot| knot[0]).collect(),
+            breaks: knots[1..knots.len() - 1]
+                .iter()
+                .map(|knot| knot[0])
+                .collect(),
             pieces: knots.windows(2).map(piece).collect(),
         }
     }
@@ -113,7 +119,12 @@ impl Action {
             breaks: Vec::new(),
             pieces: Vec::new(),
         };
-        let edges = [&[f64::NEG_INFINITY], &shared_breaks(actions)[..], &[f64::INFINITY]].concat();
+        let edges = [
+            &[f64::NEG_INFINITY],
+            &shared_breaks(actions)[..],
+            &[f64::INFINITY],
+        ]
+        .concat();
         for band in edges.windows(2) {
             let lines: Vec<[f64; 2]> = actions.iter().map(|one| one.piece_above(band[0])).collect();
             let mut next = lowest_line(&lines, band[0]).map(|line| (band[0], line));

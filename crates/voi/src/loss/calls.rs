@@ -29,10 +29,18 @@ impl Goal for Threshold {
 
         for place in calls.outlook.undecided(self.rule().negligible()) {
             let beyond = calls.outlook.probabilities[place];
-            let wrong = if calls.outlook.flagged[place] { 1.0 - beyond } else { beyond };
+            let wrong = if calls.outlook.flagged[place] {
+                1.0 - beyond
+            } else {
+                beyond
+            };
             // A mistake that costs nothing can still be traded for one that does.
             let rule = calls.rule_of_change(place);
-            let cost = if rule.miss > 0.0 { rule.miss } else { rule.false_alarm };
+            let cost = if rule.miss > 0.0 {
+                rule.miss
+            } else {
+                rule.false_alarm
+            };
             calls.stakes[place] = self.weight(place) * cost * wrong;
         }
         Ok(calls)
@@ -43,14 +51,24 @@ impl Calls {
     /// The rule under which "beyond" means that today's call is wrong, and "flagging" changes it.
     fn rule_of_change(&self, place: usize) -> Rule {
         let rule = self.threshold.rule();
-        if self.outlook.flagged[place] { rule.mirrored() } else { rule }
+        if self.outlook.flagged[place] {
+            rule.mirrored()
+        } else {
+            rule
+        }
     }
 
     /// How many standard deviations onto the wrong side of today's call each mean is.
     fn scores(&self, normals: &Normals) -> Vec<f64> {
         let score = |(at, &place): (usize, &usize)| {
-            let beyond = self.threshold.score(normals.means[at], normals.variances[at]);
-            if self.outlook.flagged[place] { -beyond } else { beyond }
+            let beyond = self
+                .threshold
+                .score(normals.means[at], normals.variances[at]);
+            if self.outlook.flagged[place] {
+                -beyond
+            } else {
+                beyond
+            }
         };
         normals.places.iter().enumerate().map(score).collect()
     }
@@ -102,16 +120,24 @@ impl Valuation for Calls {
         let mut prospect = Changes::default();
         for (at, score) in self.scores(normals).into_iter().enumerate() {
             let place = normals.places[at];
-            let towards_wrong = if self.outlook.flagged[place] { -1.0 } else { 1.0 };
+            let towards_wrong = if self.outlook.flagged[place] {
+                -1.0
+            } else {
+                1.0
+            };
             let factor = sharpening(shares[at]);
             prospect.intercepts.push((score * factor) as f32);
-            prospect.slopes.push((towards_wrong * self.threshold.side() * factor) as f32);
+            prospect
+                .slopes
+                .push((towards_wrong * self.threshold.side() * factor) as f32);
 
             let rule = self.rule_of_change(place);
             let unit = self.threshold.weight(place) / self.stakes[place];
             prospect.cutoffs.push(rule.cutoff as f32);
             prospect.gains_if_wrong.push((unit * rule.miss) as f32);
-            prospect.costs_if_right.push((unit * rule.false_alarm) as f32);
+            prospect
+                .costs_if_right
+                .push((unit * rule.false_alarm) as f32);
         }
         Box::new(prospect)
     }
@@ -144,10 +170,19 @@ impl Prospect for Changes {
     }
 
     fn save(&self, summaries: &[f32], mass: f32, savings: &mut [f32]) {
-        let inputs = [summaries, &self.cutoffs, &self.gains_if_wrong, &self.costs_if_right];
+        let inputs = [
+            summaries,
+            &self.cutoffs,
+            &self.gains_if_wrong,
+            &self.costs_if_right,
+        ];
         let saving = move |[wrong, cutoff, gain, cost]: [f32; 4], _: [f32; 1]| {
             let advantage = gain * wrong - cost * (mass - wrong);
-            [if wrong > cutoff * mass { advantage } else { 0.0 }]
+            [if wrong > cutoff * mass {
+                advantage
+            } else {
+                0.0
+            }]
         };
         vectorized(
             #[inline(always)]

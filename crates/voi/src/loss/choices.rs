@@ -76,7 +76,10 @@ impl<T: AsRef<[Action]> + ?Sized> Goal for &T {
 fn mixed_losses(menu: &Menu, marginals: &Marginals) -> Result<Vec<f64>, Error> {
     let mut totals = vec![0.0; menu.actions() * marginals.places()];
     for (member, &weight) in marginals.weights.iter().enumerate() {
-        let sds: Vec<f64> = marginals.variances[member].iter().map(|v| v.sqrt()).collect();
+        let sds: Vec<f64> = marginals.variances[member]
+            .iter()
+            .map(|v| v.sqrt())
+            .collect();
         let losses = menu.expected_losses(&marginals.means[member], &sds);
         add_scaled(&mut totals, weight, &losses);
     }
@@ -99,7 +102,11 @@ impl Panel {
     fn halves(&self, quarter_heights: &[f64]) -> [Self; 2] {
         let [first, middle, last] = self.heights;
         let width = 0.5 * self.width;
-        let half = |start, heights| Self { start, width, heights };
+        let half = |start, heights| Self {
+            start,
+            width,
+            heights,
+        };
         [
             half(self.start, [first, quarter_heights[0], middle]),
             half(self.start + width, [middle, quarter_heights[1], last]),
@@ -176,7 +183,10 @@ impl Valuation for Choices {
             let left = (normals.variances[at] * (1.0 - shares[at]).max(0.0)).sqrt();
             let savings = |shifts: &[f64]| {
                 let count = shifts.len();
-                let means: Vec<f64> = shifts.iter().map(|z| normals.means[at] + moved * z).collect();
+                let means: Vec<f64> = shifts
+                    .iter()
+                    .map(|z| normals.means[at] + moved * z)
+                    .collect();
                 let losses = self.menu.expected_losses(&means, &vec![left; count]);
                 let saving = |at: usize| {
                     let each = losses[at..].iter().step_by(count).copied();
@@ -240,7 +250,11 @@ impl Prospect for Advantages<'_> {
         for row in summaries.chunks(savings.len()) {
             vectorized(
                 #[inline(always)]
-                || map_over([row], [&mut *savings], |[advantage], [best]| [advantage.max(best)]),
+                || {
+                    map_over([row], [&mut *savings], |[advantage], [best]| {
+                        [advantage.max(best)]
+                    })
+                },
             );
         }
     }

@@ -55,9 +55,13 @@ impl Menu {
                     );
                     for (row, pieces) in losses.chunks_mut(count.max(1)).zip(&self.pieces) {
                         let [intercept, slope] = pieces[band];
-                        map_over([&chances, &moments], [row], move |[chance, moment], [loss]| {
-                            [loss + intercept * chance + slope * moment]
-                        });
+                        map_over(
+                            [&chances, &moments],
+                            [row],
+                            move |[chance, moment], [loss]| {
+                                [loss + intercept * chance + slope * moment]
+                            },
+                        );
                     }
                 }
             },
@@ -79,5 +83,10 @@ fn up_to(edge: f64, [mean, sd]: [f64; 2], [lower_tail, lower_density]: [f64; 2])
 
     let holds_mean = 0.5 * (1.0_f64.copysign(tail) - 1.0_f64.copysign(lower_tail));
     let chance = lower_tail - tail + holds_mean;
-    [tail, density, chance, mean * chance + sd * (lower_density - density)]
+    [
+        tail,
+        density,
+        chance,
+        mean * chance + sd * (lower_density - density),
+    ]
 }

@@ -95,11 +95,21 @@ impl Rule {
         let limits = move |[score, share]: [f64; 2], _: [f64; 3]| {
             let moved = share.min(1.0).sqrt();
             let left = (1.0 - share.min(1.0)).sqrt();
-            [(cutoff_score * left - score) / moved.max(1e-100), -score, moved]
+            [
+                (cutoff_score * left - score) / moved.max(1e-100),
+                -score,
+                moved,
+            ]
         };
         vectorized(
             #[inline(always)]
-            || map_over([scores, explained], [&mut flips, &mut lines, &mut correlations], limits),
+            || {
+                map_over(
+                    [scores, explained],
+                    [&mut flips, &mut lines, &mut correlations],
+                    limits,
+                )
+            },
         );
 
         bivariate::upper_orthant(&flips, &lines, &correlations, &mut values);
@@ -121,7 +131,10 @@ impl Rule {
     pub fn losses_after(self, scores: &[f64], explained: &[f64]) -> Vec<f64> {
         let mut losses = scores.to_vec();
         wherenext_numerics::slice::normal_cdf(&mut losses);
-        for (loss, saved) in losses.iter_mut().zip(self.flagging_values(scores, explained)) {
+        for (loss, saved) in losses
+            .iter_mut()
+            .zip(self.flagging_values(scores, explained))
+        {
             *loss = self.miss * *loss - saved;
         }
         losses
@@ -176,7 +189,7 @@ impl Threshold {
     /// Each place's weighted expected loss, given its probability of being beyond the line.
     pub fn risks(&self, probabilities: &[f64]) -> Result<Vec<f64>, Error> {
         self.check(probabilities.len())?;
-        check::FRACTION.all("probabilities", probabilities)?;
+        check::PROBABILITY.all("probabilities", probabilities)?;
         Ok(probabilities
             .iter()
             .enumerate()

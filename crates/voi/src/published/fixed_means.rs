@@ -19,7 +19,12 @@ impl<'a> FixedMeans<'a> {
     }
 
     fn rows(&self, sites: &[usize]) -> Result<Vec<Row>, Error> {
-        RowCache::rows(&self.published.rows, &self.network, sites, self.published.memory_budget)
+        RowCache::rows(
+            &self.published.rows,
+            &self.network,
+            sites,
+            self.published.memory_budget,
+        )
     }
 
     /// The value of one more reading at each of `sites`. `report` hears how many are done.
@@ -39,7 +44,8 @@ impl<'a> FixedMeans<'a> {
         let midpoints = shortcuts.reading_midpoints.map(Rule::normal_midpoints);
 
         let value = |update: &mut Update, site: &Site, row: &Row| {
-            let is_reached = |&area: &usize| shortcuts.reaches(site.place, self.network.places[area]);
+            let is_reached =
+                |&area: &usize| shortcuts.reaches(site.place, self.network.places[area]);
             let areas = open.iter().copied().filter(is_reached).collect();
             update.fill(&self.network, site, row, areas);
             match &midpoints {
@@ -61,7 +67,9 @@ fn value_at_midpoints(valuer: &SiteValuer, update: &Update, site: &Site, scores:
     let mut total = 0.0;
     for (at, &area) in update.areas.iter().enumerate() {
         let after = table[at..].iter().step_by(update.stride());
-        let losses: f64 = after.map(|&probability| valuer.rule.loss(probability.into())).sum();
+        let losses: f64 = after
+            .map(|&probability| valuer.rule.loss(probability.into()))
+            .sum();
         let now = valuer.rule.loss(valuer.probabilities[area]);
         total += valuer.weights[area] * (now - losses / scores.len() as f64);
     }

@@ -59,7 +59,9 @@ impl<'a> Placement<'a> {
         shortcuts.check(self.problem.field.places())?;
         let settled = self.loss.threshold.rule().negligible();
         Ok(Published {
-            places: self.outlook().undecided(shortcuts.margin.map_or(settled, |m| 0.5 * m)),
+            places: self
+                .outlook()
+                .undecided(shortcuts.margin.map_or(settled, |m| 0.5 * m)),
             placement: self,
             shortcuts,
             memory_budget: DEFAULT_MEMORY_BUDGET,
@@ -68,15 +70,25 @@ impl<'a> Placement<'a> {
     }
 
     /// [`Published::search`], with no shortcuts.
-    pub fn search(&self, count: usize, search: Search, rescoring: Rescoring) -> Result<Plan, Error> {
-        self.clone().shortcuts(Shortcuts::none())?.search(count, search, rescoring)
+    pub fn search(
+        &self,
+        count: usize,
+        search: Search,
+        rescoring: Rescoring,
+    ) -> Result<Plan, Error> {
+        self.clone()
+            .shortcuts(Shortcuts::none())?
+            .search(count, search, rescoring)
     }
 }
 
 impl Published<'_> {
     /// Changes the line, the weights or the costs.
     pub fn threshold(self, threshold: Threshold) -> Result<Self, Error> {
-        let mut changed = self.placement.threshold(threshold)?.shortcuts(self.shortcuts)?;
+        let mut changed = self
+            .placement
+            .threshold(threshold)?
+            .shortcuts(self.shortcuts)?;
         changed.memory_budget = self.memory_budget;
         if changed.places == self.places {
             changed.rows = self.rows;
@@ -101,7 +113,9 @@ impl Published<'_> {
     /// [`Placement::site_values`], under the shortcuts.
     pub fn site_values(&self) -> Result<Vec<f64>, Error> {
         let candidates = self.candidate_sites();
-        FixedMeans::new(self).values(candidates, |done| self.problem.report(done, candidates.len()))
+        FixedMeans::new(self).values(candidates, |done| {
+            self.problem.report(done, candidates.len())
+        })
     }
 
     /// Picks up to `count` sites one at a time, by the search and the rescoring that you name. It never
@@ -109,10 +123,17 @@ impl Published<'_> {
     /// [`Placement::choose`].
     ///
     /// The plan is shorter if candidates or value run out, and [`Plan::stop`] says which.
-    pub fn search(&self, count: usize, search: Search, rescoring: Rescoring) -> Result<Plan, Error> {
+    pub fn search(
+        &self,
+        count: usize,
+        search: Search,
+        rescoring: Rescoring,
+    ) -> Result<Plan, Error> {
         let threshold = &self.loss.threshold;
         let rule = threshold.rule();
-        let undecided = self.outlook().undecided(self.shortcuts.margin.unwrap_or(rule.negligible()));
+        let undecided = self
+            .outlook()
+            .undecided(self.shortcuts.margin.unwrap_or(rule.negligible()));
         let weights: Vec<f64> = undecided.iter().map(|&at| threshold.weight(at)).collect();
         if sum(&weights) == 0.0 {
             return Ok(Plan::empty(Stop::NothingUndecided));
@@ -121,8 +142,12 @@ impl Published<'_> {
         let negligible = NEGLIGIBLE_GAIN * sum(&weights) * rule.miss.max(rule.false_alarm);
         let problem = &self.problem;
         match search {
-            Search::FixedMeans => problem.greedy(FixedMeans::new(self), count, rescoring, negligible),
-            Search::MovingMeans => problem.greedy(MovingMeans::new(self), count, rescoring, negligible),
+            Search::FixedMeans => {
+                problem.greedy(FixedMeans::new(self), count, rescoring, negligible)
+            }
+            Search::MovingMeans => {
+                problem.greedy(MovingMeans::new(self), count, rescoring, negligible)
+            }
         }
     }
 }

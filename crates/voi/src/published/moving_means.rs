@@ -41,7 +41,8 @@ fn members<'a>(published: &'a Published<'a>) -> Vec<(f64, Gaussian<'a>)> {
     let kept = field.marginals.weights.iter().enumerate().step_by(stride);
     let total: f64 = kept.clone().map(|(_, weight)| weight).sum();
     let share = |weight: f64| weight / total.max(f64::MIN_POSITIVE);
-    kept.map(|(member, &weight)| (share(weight), field.member(member))).collect()
+    kept.map(|(member, &weight)| (share(weight), field.member(member)))
+        .collect()
 }
 
 impl<'a> MovingMeans<'a> {
@@ -68,7 +69,10 @@ impl<'a> MovingMeans<'a> {
             importance: network.weights.iter().enumerate().map(importance).collect(),
             explained: vec![0.0; places.len()],
             losses: Vec::new(),
-            midpoints: published.shortcuts.shift_midpoints.map(quadrature::Rule::normal_midpoints),
+            midpoints: published
+                .shortcuts
+                .shift_midpoints
+                .map(quadrature::Rule::normal_midpoints),
             network,
         };
         search.losses = search.expected_losses(&search.scores, &search.explained);
@@ -76,11 +80,19 @@ impl<'a> MovingMeans<'a> {
     }
 
     fn rows(&self, sites: &[usize]) -> Result<Vec<Row>, Error> {
-        RowCache::rows(&self.rows, &self.network, sites, self.published.memory_budget)
+        RowCache::rows(
+            &self.rows,
+            &self.network,
+            sites,
+            self.published.memory_budget,
+        )
     }
 
     fn weight(&self, area: usize) -> f64 {
-        self.published.loss.threshold.weight(self.network.places[area])
+        self.published
+            .loss
+            .threshold
+            .weight(self.network.places[area])
     }
 
     /// The areas that a reading at `site` informs, and the share of each one's variance that would
@@ -91,7 +103,8 @@ impl<'a> MovingMeans<'a> {
         let mut added = vec![0.0; places.len()];
         for (member, importance) in self.importance.iter().enumerate() {
             self.network.loadings(site, row, member, &mut loadings);
-            let add = |[loading, weight]: [f32; 2], [sum]: [f32; 1]| [sum + weight * loading * loading];
+            let add =
+                |[loading, weight]: [f32; 2], [sum]: [f32; 1]| [sum + weight * loading * loading];
             vectorized(
                 #[inline(always)]
                 || map_over([&loadings, importance], [&mut added], add),
@@ -104,7 +117,9 @@ impl<'a> MovingMeans<'a> {
                 && self.published.shortcuts.reaches(site.place, places[area])
         };
         let informed = (0..places.len()).filter(is_informed);
-        informed.map(|area| (area, self.explained[area] + f64::from(added[area]))).unzip()
+        informed
+            .map(|area| (area, self.explained[area] + f64::from(added[area])))
+            .unzip()
     }
 
     /// The loss expected to be left in areas with these scores once these shares are explained.
@@ -132,7 +147,9 @@ fn losses_at_midpoints(rule: Rule, scores: &[f64], explained: &[f64], shifts: &[
         vectorized(
             #[inline(always)]
             || {
-                for (loss, (&intercept, slope)) in losses.iter_mut().zip(intercepts.iter().zip(&slopes)) {
+                for (loss, (&intercept, slope)) in
+                    losses.iter_mut().zip(intercepts.iter().zip(&slopes))
+                {
                     let probability = normal::cdf(slope.mul_add(shift as f32, intercept));
                     *loss += weight * rule.loss(probability.into());
                 }
@@ -148,9 +165,12 @@ impl Objective for MovingMeans<'_> {
             let (areas, explained) = self.shares(site, row);
             let scores: Vec<f64> = areas.iter().map(|&area| self.scores[area]).collect();
             let after = areas.iter().zip(self.expected_losses(&scores, &explained));
-            after.map(|(&area, after)| self.weight(area) * (self.losses[area] - after)).sum()
+            after
+                .map(|(&area, after)| self.weight(area) * (self.losses[area] - after))
+                .sum()
         };
-        self.network.map_sites(sites, |sites, _| self.rows(sites), gain)
+        self.network
+            .map_sites(sites, |sites, _| self.rows(sites), gain)
     }
 
     fn add(&mut self, place: usize) -> Result<(), Error> {

@@ -44,10 +44,14 @@ impl Averager {
     #[inline(always)]
     fn after(&self, scores: &[f32], loadings: &[f32], today: [f32; LANES]) -> [f32; LANES] {
         let [mut intercepts, mut slopes] = [[0.0; LANES]; 2];
-        map_over([scores, loadings], [&mut intercepts, &mut slopes], |[score, loading], _| {
-            let factor = sharpening(loading * loading);
-            [score * factor, loading * factor]
-        });
+        map_over(
+            [scores, loadings],
+            [&mut intercepts, &mut slopes],
+            |[score, loading], _| {
+                let factor = sharpening(loading * loading);
+                [score * factor, loading * factor]
+            },
+        );
 
         let mut may_change = false;
         for (intercept, slope) in intercepts.iter().zip(&slopes) {
@@ -86,27 +90,46 @@ pub(crate) fn losses_within_members(
     let rule = threshold.rule();
     let dearest = rule.miss.max(rule.false_alarm);
     let nodes = quadrature::Rule::gauss_hermite(check::count("nodes", nodes, 1..=300)?);
-    let furthest = nodes.nodes().iter().fold(0.0, |most, node| node.abs().max(most));
+    let furthest = nodes
+        .nodes()
+        .iter()
+        .fold(0.0, |most, node| node.abs().max(most));
     let averager = Averager {
         miss: (rule.miss / dearest) as f32,
         false_alarm: (rule.false_alarm / dearest) as f32,
         cutoff: rule.cutoff as f32,
         cutoff_score: normal::quantile(rule.cutoff) as f32,
-        nodes: nodes.points().map(|(node, weight)| (node as f32, weight as f32)).collect(),
-        reach: if nodes.nodes().len() < ENOUGH_NODES { f32::MAX } else { furthest as f32 },
+        nodes: nodes
+            .points()
+            .map(|(node, weight)| (node as f32, weight as f32))
+            .collect(),
+        reach: if nodes.nodes().len() < ENOUGH_NODES {
+            f32::MAX
+        } else {
+            furthest as f32
+        },
     };
 
     let places = 0..field.places();
-    let heaviest = places.clone().fold(f64::MIN_POSITIVE, |most, at| threshold.weight(at).max(most));
+    let heaviest = places
+        .clone()
+        .fold(f64::MIN_POSITIVE, |most, at| threshold.weight(at).max(most));
     let weights = &field.marginals.weights;
-    let least_weight = weights.iter().copied().fold(0.0, f64::max).min(LEAST_WEIGHT);
+    let least_weight = weights
+        .iter()
+        .copied()
+        .fold(0.0, f64::max)
+        .min(LEAST_WEIGHT);
     let settled = -normal::quantile(rule.negligible());
 
     let mut totals = vec![0.0; sites.len()];
     for member in (0..weights.len()).filter(|&member| weights[member] >= least_weight) {
         let gaussian = field.member(member);
         let score = |at: usize| threshold.score(gaussian.means[at], gaussian.variances[at]);
-        let areas: Vec<usize> = places.clone().filter(|&at| score(at).abs() < settled).collect();
+        let areas: Vec<usize> = places
+            .clone()
+            .filter(|&at| score(at).abs() < settled)
+            .collect();
         let padded = |entry: &dyn Fn(usize) -> f64| {
             let mut row: Vec<f32> = areas.iter().map(|&area| entry(area) as f32).collect();
             row.resize(areas.len().next_multiple_of(LANES), 0.0);

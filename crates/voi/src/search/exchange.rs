@@ -51,7 +51,8 @@ impl Market<'_> {
             let is_same_site = self.offers[other].position == position;
             self.surrogates[0].correlation(offer, other).abs() + f64::from(is_same_site)
         };
-        let mut rivals = descending_order(&self.open().into_iter().map(likeness).collect::<Vec<_>>());
+        let mut rivals =
+            descending_order(&self.open().into_iter().map(likeness).collect::<Vec<_>>());
         rivals.truncate(self.rivals_per_offer() * 3 / 4);
         rivals.extend(hopefuls);
         rivals.sort_unstable();
@@ -76,7 +77,9 @@ impl Market<'_> {
         if is_required && !swapped.offers().iter().any(holds_site) {
             return Ok(basket.clone());
         }
-        Ok(refilled.filter(|other| other.net > swapped.net).unwrap_or(swapped))
+        Ok(refilled
+            .filter(|other| other.net > swapped.net)
+            .unwrap_or(swapped))
     }
 
     /// Exchanges offers until that gains next to nothing.
@@ -125,7 +128,8 @@ impl Market<'_> {
                 required = changed;
             }
         }
-        while !self.terms.affords(self.cost(&required) + self.cost(&free)) && free.pop().is_some() {}
+        while !self.terms.affords(self.cost(&required) + self.cost(&free)) && free.pop().is_some() {
+        }
         [required, free].concat()
     }
 
@@ -138,14 +142,25 @@ impl Market<'_> {
         let least = 0.01 * merits.iter().copied().fold(1e-200, f64::max);
         let allowed: Vec<usize> = {
             let allows = self.allows_beside(basket.offers());
-            open.iter().copied().filter(|&offer| allows(offer)).collect()
+            open.iter()
+                .copied()
+                .filter(|&offer| allows(offer))
+                .collect()
         };
         if let Ok(&forced) = allowed.choose_weighted(rng, |&offer| merits[offer].max(least)) {
             self.add(&mut basket, &[forced]);
         }
 
         let by_cost = self.terms.budget.is_some() && rng.random();
-        self.filled(basket, &open, if by_cost { Merit::GainForCost } else { Merit::Gain })
+        self.filled(
+            basket,
+            &open,
+            if by_cost {
+                Merit::GainForCost
+            } else {
+                Merit::Gain
+            },
+        )
     }
 
     /// Adds to `peaks` the sets that no one exchange improves, with their net values. It stays best

@@ -53,7 +53,12 @@ impl Objective for Trimming<'_> {
             let loss = (basket.net - net + market.terms.price * cost).max(negligible);
             (if is_too_dear { cost } else { 1.0 }) * negligible / loss
         };
-        Ok(market.nets_without(basket, offers).into_iter().zip(offers).map(relief_for_loss).collect())
+        Ok(market
+            .nets_without(basket, offers)
+            .into_iter()
+            .zip(offers)
+            .map(relief_for_loss)
+            .collect())
     }
 
     fn add(&mut self, offer: usize) -> Result<(), Error> {
@@ -76,7 +81,12 @@ impl Objective for Ordering<'_> {
             Standing::Required => f64::MAX,
             _ => net - basket.net,
         };
-        Ok(market.nets_with(basket, offers).into_iter().zip(offers).map(gain).collect())
+        Ok(market
+            .nets_with(basket, offers)
+            .into_iter()
+            .zip(offers)
+            .map(gain)
+            .collect())
     }
 
     fn add(&mut self, offer: usize) -> Result<(), Error> {
@@ -93,7 +103,11 @@ impl Objective for Ordering<'_> {
 
 impl Market<'_> {
     fn rescoring(&self, offers: &[usize]) -> Rescoring {
-        if offers.len() * self.lookups() <= MOST_RESCORED { Rescoring::All } else { Rescoring::Lazy }
+        if offers.len() * self.lookups() <= MOST_RESCORED {
+            Rescoring::All
+        } else {
+            Rescoring::Lazy
+        }
     }
 
     /// Each offer's merit beside `basket`. It is 0 for one that is not allowed, or gains nothing.
@@ -102,12 +116,18 @@ impl Market<'_> {
         let is_open = |&at: &usize| match merit {
             Merit::BeyondTheTerms => {
                 let site = self.offers[offers[at]].position;
-                basket.offers().iter().all(|&held| self.offers[held].position != site)
+                basket
+                    .offers()
+                    .iter()
+                    .all(|&held| self.offers[held].position != site)
             }
             _ => allows(offers[at]),
         };
         let open: Vec<usize> = (0..offers.len()).filter(is_open).collect();
-        let nets = self.nets_with(basket, &open.iter().map(|&at| offers[at]).collect::<Vec<_>>());
+        let nets = self.nets_with(
+            basket,
+            &open.iter().map(|&at| offers[at]).collect::<Vec<_>>(),
+        );
 
         let negligible = self.negligible(basket);
         let mut merits = vec![0.0; offers.len()];
@@ -133,7 +153,11 @@ impl Market<'_> {
         merit: Merit,
         count: usize,
     ) -> Result<Basket, Error> {
-        let mut growth = Growth { market: self, basket, merit };
+        let mut growth = Growth {
+            market: self,
+            basket,
+            merit,
+        };
         greedy(&mut growth, offers, count, self.rescoring(offers))?;
         Ok(growth.basket)
     }
@@ -152,24 +176,44 @@ impl Market<'_> {
             return Ok(by_gain);
         }
         let for_cost = self.filled(basket, &self.open(), Merit::GainForCost)?;
-        Ok(if for_cost.net > by_gain.net { for_cost } else { by_gain })
+        Ok(if for_cost.net > by_gain.net {
+            for_cost
+        } else {
+            by_gain
+        })
     }
 
     /// `basket` without its least useful offers, until it has no more than `most` and is affordable.
     pub fn trimmed(&self, basket: Basket, most: usize) -> Result<Basket, Error> {
         let mut offers = basket.offers().to_vec();
         offers.retain(|&offer| self.offers[offer].standing != Standing::Required);
-        let mut trimming = Trimming { market: self, basket, most };
-        greedy(&mut trimming, &offers, offers.len(), self.rescoring(&offers))?;
+        let mut trimming = Trimming {
+            market: self,
+            basket,
+            most,
+        };
+        greedy(
+            &mut trimming,
+            &offers,
+            offers.len(),
+            self.rescoring(&offers),
+        )?;
         Ok(trimming.basket)
     }
 
     /// The sites that have one of these `standings`, each with the cheapest sensor.
     pub fn cheapest_of(&self, standings: &[Standing]) -> Vec<usize> {
         let sensors = &self.terms.sensors;
-        let cheapest = (0..sensors.len()).min_by(|&a, &b| sensors[a].cost.total_cmp(&sensors[b].cost));
-        let offers = self.open().into_iter().skip(cheapest.unwrap_or(0)).step_by(sensors.len());
-        offers.filter(|&offer| standings.contains(&self.offers[offer].standing)).collect()
+        let cheapest =
+            (0..sensors.len()).min_by(|&a, &b| sensors[a].cost.total_cmp(&sensors[b].cost));
+        let offers = self
+            .open()
+            .into_iter()
+            .skip(cheapest.unwrap_or(0))
+            .step_by(sensors.len());
+        offers
+            .filter(|&offer| standings.contains(&self.offers[offer].standing))
+            .collect()
     }
 
     pub fn required(&self) -> Basket {
@@ -185,7 +229,12 @@ impl Market<'_> {
             basket: self.empty.clone(),
             gains: Vec::new(),
         };
-        let plan = greedy(&mut ordering, &offers, offers.len(), self.rescoring(&offers))?;
+        let plan = greedy(
+            &mut ordering,
+            &offers,
+            offers.len(),
+            self.rescoring(&offers),
+        )?;
         Ok((plan.sites, ordering.gains))
     }
 }

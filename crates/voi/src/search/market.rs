@@ -87,7 +87,9 @@ impl<'a> Market<'a> {
         let offers = offers_at(terms, &mut sites);
         let mut surrogates = Vec::new();
         for (problem, places) in problems.iter().zip(shortlist.places) {
-            surrogates.push(Surrogate::new(problem, &sites, &offers, places, keep_going)?);
+            surrogates.push(Surrogate::new(
+                problem, &sites, &offers, places, keep_going,
+            )?);
         }
 
         let held: Vec<usize> = (offers.len() - terms.pending.len()..offers.len()).collect();
@@ -141,11 +143,18 @@ impl<'a> Market<'a> {
 
     /// The lookups in scoring one offer.
     pub fn lookups(&self) -> usize {
-        self.surrogates.iter().map(|own| own.places.len()).sum::<usize>().max(1)
+        self.surrogates
+            .iter()
+            .map(|own| own.places.len())
+            .sum::<usize>()
+            .max(1)
     }
 
     pub fn picks(&self, offers: &[usize]) -> Vec<Pick> {
-        offers.iter().map(|&offer| self.offers[offer].pick).collect()
+        offers
+            .iter()
+            .map(|&offer| self.offers[offer].pick)
+            .collect()
     }
 
     /// The pending readings, and then those of `offers`.
@@ -160,7 +169,9 @@ impl<'a> Market<'a> {
     }
 
     pub fn cost(&self, offers: &[usize]) -> f64 {
-        offers.iter().fold(0.0, |total, &offer| total + self.offers[offer].cost)
+        offers
+            .iter()
+            .fold(0.0, |total, &offer| total + self.offers[offer].cost)
     }
 
     pub fn value(&self, basket: &Basket) -> f64 {
@@ -170,10 +181,14 @@ impl<'a> Market<'a> {
     /// One figure from the value in each field, less the price of a `cost`.
     pub fn net(&self, value_in: impl Fn(usize) -> f64, cost: f64) -> f64 {
         let weighted = self.weights.iter().enumerate();
-        let mut value: f64 = weighted.map(|(field, weight)| weight * value_in(field)).sum();
+        let mut value: f64 = weighted
+            .map(|(field, weight)| weight * value_in(field))
+            .sum();
         if let Some(scales) = &self.scales {
             let counted = (0..scales.len()).filter(|&field| scales[field] > 0.0);
-            let worst = counted.map(|field| scales[field] * value_in(field)).reduce(f64::min);
+            let worst = counted
+                .map(|field| scales[field] * value_in(field))
+                .reduce(f64::min);
             value = (1.0 - TIE_BREAK) * worst.unwrap_or(0.0) + TIE_BREAK * value;
         }
         value - self.terms.price * cost
@@ -181,13 +196,17 @@ impl<'a> Market<'a> {
 
     /// A smaller change to a basket's value is rounding.
     pub fn negligible(&self, basket: &Basket) -> f64 {
-        let size = self.net(|at| self.surrogates[at].largest_stake + self.bases[at].abs(), 0.0);
+        let size = self.net(
+            |at| self.surrogates[at].largest_stake + self.bases[at].abs(),
+            0.0,
+        );
         ROUNDING * (size + 2.0 * self.value(basket).abs())
     }
 
     fn spend(&self, basket: &Basket, offers: usize) {
         let per_offer = self.lookups() * (1 + basket.held.len() / READINGS_PER_LOOKUP);
-        self.work.set(self.work.get() + (offers * per_offer + WORK_PER_BATCH) as f64);
+        self.work
+            .set(self.work.get() + (offers * per_offer + WORK_PER_BATCH) as f64);
     }
 
     fn revalue(&self, basket: &mut Basket) {
@@ -234,7 +253,8 @@ impl<'a> Market<'a> {
     pub fn nets_without(&self, basket: &Basket, offers: &[usize]) -> Vec<f64> {
         let find = |offer: &usize| basket.held.iter().position(|held| held == offer);
         let positions: Vec<usize> = offers.iter().filter_map(find).collect();
-        let values = |at: usize| self.surrogates[at].values_without(&basket.conditionings[at], &positions);
+        let values =
+            |at: usize| self.surrogates[at].values_without(&basket.conditionings[at], &positions);
         self.nets(basket, offers, -1.0, values)
     }
 
@@ -257,18 +277,35 @@ impl<'a> Market<'a> {
 
     /// How many more sites may go beside the `chosen` offers.
     pub fn room(&self, chosen: &[usize]) -> usize {
-        let most = self.terms.count.unwrap_or(usize::MAX).min(self.terms.capacity());
+        let most = self
+            .terms
+            .count
+            .unwrap_or(usize::MAX)
+            .min(self.terms.capacity());
         most.saturating_sub(chosen.len())
     }
 
     /// Whether an offer may go beside the `chosen` ones, budget aside. While a required site is missing,
     /// only such a one may.
     fn fits_beside(&self, chosen: &[usize]) -> impl Fn(usize) -> bool {
-        let held: Vec<&Offer> = self.empty.held.iter().chain(chosen).map(|&at| &self.offers[at]).collect();
-        let count = |standing| held.iter().filter(|offer| offer.standing == standing).count();
+        let held: Vec<&Offer> = self
+            .empty
+            .held
+            .iter()
+            .chain(chosen)
+            .map(|&at| &self.offers[at])
+            .collect();
+        let count = |standing| {
+            held.iter()
+                .filter(|offer| offer.standing == standing)
+                .count()
+        };
         let lacks_required = count(Standing::Required) < self.terms.required.len();
         let has_room = self.room(chosen) > 0 && !lacks_required;
-        let may_be_new = self.terms.most_new.is_none_or(|most| count(Standing::New) < most);
+        let may_be_new = self
+            .terms
+            .most_new
+            .is_none_or(|most| count(Standing::New) < most);
         let taken: HashSet<usize> = held.iter().map(|offer| offer.pick.site).collect();
 
         move |offer| {

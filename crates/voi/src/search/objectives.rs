@@ -84,7 +84,9 @@ impl Dense {
     fn of(field: &GaussianField, noise: f64) -> Result<Self, Error> {
         let covariance = field.lower_triangle();
         let largest = covariance.diagonal().column_vector().norm_max().max(1e-200);
-        let noise = check::NON_NEGATIVE.one("noise", noise)?.max(LEAST_NOISE * largest);
+        let noise = check::NON_NEGATIVE
+            .one("noise", noise)?
+            .max(LEAST_NOISE * largest);
         Ok(Self::new(covariance, noise))
     }
 
@@ -106,7 +108,10 @@ impl Dense {
 
     fn with_earlier(&self, site: usize) -> Vec<f64> {
         let signal = (self.variances[site] / (self.variances[site] + self.noise)).sqrt();
-        self.read.iter().map(|&other| signal * self.correlations[(site, other)]).collect()
+        self.read
+            .iter()
+            .map(|&other| signal * self.correlations[(site, other)])
+            .collect()
     }
 
     fn innovations(&self, sites: &[usize]) -> Result<Vec<Innovation>, Error> {
@@ -120,7 +125,10 @@ impl Dense {
         check::indices("items", sites, self.variances.len())?;
         let explained = self.conditioning.explained();
         let left = |site: usize| (self.variances[site] * (1.0 - explained[site])).max(1e-200);
-        Ok(sites.iter().map(|&site| 0.5 * (left(site) + self.noise).ln()).collect())
+        Ok(sites
+            .iter()
+            .map(|&site| 0.5 * (left(site) + self.noise).ln())
+            .collect())
     }
 
     fn read(&mut self, site: usize) -> Result<(), Error> {
@@ -166,7 +174,9 @@ impl Objective for VarianceReduction {
         let mut gains = Vec::with_capacity(sites.len());
         for some in sites.chunks(ROWS_AT_ONCE) {
             let innovations = self.readings.innovations(some)?;
-            let rows = some.iter().map(|&site| self.readings.correlations.col_as_slice(site));
+            let rows = some
+                .iter()
+                .map(|&site| self.readings.correlations.col_as_slice(site));
             let mut loadings = rows.collect::<Vec<_>>().concat();
             self.readings.conditioning.load(&innovations, &mut loadings);
             for row in loadings.chunks(self.weighted_variances.len()) {
@@ -200,7 +210,12 @@ impl Entropy {
 impl Objective for Entropy {
     fn gains(&mut self, sites: &[usize]) -> Result<Vec<f64>, Error> {
         let of_noise = 0.5 * self.0.noise.ln();
-        Ok(self.0.log_sds(sites)?.into_iter().map(|own| own - of_noise).collect())
+        Ok(self
+            .0
+            .log_sds(sites)?
+            .into_iter()
+            .map(|own| own - of_noise)
+            .collect())
     }
 
     fn add(&mut self, site: usize) -> Result<(), Error> {
@@ -241,8 +256,14 @@ impl MutualInformation {
 
 impl Objective for MutualInformation {
     fn gains(&mut self, sites: &[usize]) -> Result<Vec<f64>, Error> {
-        let each = self.covariance.log_sds(sites)?.into_iter().zip(self.precision.log_sds(sites)?);
-        Ok(each.map(|(given_read, inverse_given_rest)| given_read + inverse_given_rest).collect())
+        let each = self
+            .covariance
+            .log_sds(sites)?
+            .into_iter()
+            .zip(self.precision.log_sds(sites)?);
+        Ok(each
+            .map(|(given_read, inverse_given_rest)| given_read + inverse_given_rest)
+            .collect())
     }
 
     fn add(&mut self, site: usize) -> Result<(), Error> {

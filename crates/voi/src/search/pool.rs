@@ -34,7 +34,11 @@ impl<'a, O: Objective> Pool<'a, O> {
         expected_picks: usize,
     ) -> Result<Self, Error> {
         check::distinct("items", items)?;
-        let entry = |(&item, &cost): (&usize, &f64)| Entry { item, cost, gain: 0.0 };
+        let entry = |(&item, &cost): (&usize, &f64)| Entry {
+            item,
+            cost,
+            gain: 0.0,
+        };
         Ok(Self {
             objective,
             entries: items.iter().zip(costs).map(entry).collect(),
@@ -65,11 +69,19 @@ impl<'a, O: Objective> Pool<'a, O> {
         for round in 0..count {
             self.entries.retain(|entry| entry.cost <= left);
             if self.entries.is_empty() {
-                return Ok(if round == items { Stop::NoCandidatesLeft } else { Stop::BudgetSpent });
+                return Ok(if round == items {
+                    Stop::NoCandidatesLeft
+                } else {
+                    Stop::BudgetSpent
+                });
             }
 
             let is_sampled = matches!(rescoring, Rescoring::Stochastic { .. });
-            let rule = if round == 0 && !is_sampled { Rescoring::All } else { rescoring };
+            let rule = if round == 0 && !is_sampled {
+                Rescoring::All
+            } else {
+                rescoring
+            };
             let mut chosen = self.choose(rule)?;
             // Stale gains are no ground for giving up.
             if !self.is_worthwhile(chosen) && rule != Rescoring::All {
@@ -115,13 +127,25 @@ impl<'a, O: Objective> Pool<'a, O> {
     /// The better entry comes first. A negligible gain is no bargain, however cheap.
     fn order(&self, one: usize, other: usize) -> Ordering {
         let gain = |at: usize| self.entries[at].gain;
-        let merit = |at| if self.is_worthwhile(at) { gain(at) / self.entries[at].cost } else { f64::MIN };
+        let merit = |at| {
+            if self.is_worthwhile(at) {
+                gain(at) / self.entries[at].cost
+            } else {
+                f64::MIN
+            }
+        };
         let by_merit = merit(other).total_cmp(&merit(one));
-        by_merit.then(gain(other).total_cmp(&gain(one))).then(one.cmp(&other))
+        by_merit
+            .then(gain(other).total_cmp(&gain(one)))
+            .then(one.cmp(&other))
     }
 
     fn best_of(&self, positions: &[usize]) -> usize {
-        positions.iter().copied().min_by(|&a, &b| self.order(a, b)).unwrap_or(0)
+        positions
+            .iter()
+            .copied()
+            .min_by(|&a, &b| self.order(a, b))
+            .unwrap_or(0)
     }
 
     /// Rescores as asked, and returns the position of the pick.
@@ -145,7 +169,9 @@ impl<'a, O: Objective> Pool<'a, O> {
         // Batches double, so that an objective can score in parallel at no more than twice the work.
         while rescoring == Rescoring::Lazy
             && fresh < size
-            && self.order(ranking[fresh], self.best_of(&ranking[..fresh])).is_lt()
+            && self
+                .order(ranking[fresh], self.best_of(&ranking[..fresh]))
+                .is_lt()
         {
             let more = (2 * fresh).min(size);
             self.rescore(&ranking[fresh..more])?;
@@ -157,7 +183,9 @@ impl<'a, O: Objective> Pool<'a, O> {
     fn audit(&mut self, chosen: usize) -> Result<Audit, Error> {
         let all: Vec<usize> = (0..self.entries.len()).collect();
         self.rescore(&all)?;
-        let better = all.iter().filter(|&&other| self.order(other, chosen).is_lt());
+        let better = all
+            .iter()
+            .filter(|&&other| self.order(other, chosen).is_lt());
         Ok(Audit {
             rank: 1 + better.count(),
             best: self.entries[self.best_of(&all)].item,

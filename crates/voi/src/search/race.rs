@@ -46,7 +46,9 @@ impl Race<'_> {
     fn size(&self) -> f64 {
         let each = self.problems.iter().zip(&self.market.surrogates);
         let sizes = each.map(|(problem, surrogate)| {
-            problem.field.marginals.members() * surrogate.places.len() * problem.loss.relative_work()
+            problem.field.marginals.members()
+                * surrogate.places.len()
+                * problem.loss.relative_work()
         });
         sizes.sum::<usize>().max(1) as f64
     }
@@ -72,8 +74,12 @@ impl Race<'_> {
             return Ok(Vec::new());
         }
         let market = self.market;
-        let sets = [&[], holder].into_iter().chain(rivals.iter().map(Vec::as_slice));
-        let sets: Vec<_> = sets.map(|offers| market.picks_after_pending(offers)).collect();
+        let sets = [&[], holder]
+            .into_iter()
+            .chain(rivals.iter().map(Vec::as_slice));
+        let sets: Vec<_> = sets
+            .map(|offers| market.picks_after_pending(offers))
+            .collect();
         let trial = Trial {
             simulations: self.with_effort(length).max(HEAT_LENGTHS[0]) as usize,
             seed,
@@ -87,7 +93,10 @@ impl Race<'_> {
 
         let worths: Vec<_> = results.iter().map(|values| values.values()).collect();
         let net = |set: usize, offers: &[usize]| {
-            market.net(|at| worths[at][set].value - worths[at][0].value, market.cost(offers))
+            market.net(
+                |at| worths[at][set].value - worths[at][0].value,
+                market.cost(offers),
+            )
         };
         let mut leads = Vec::new();
         for (set, rival) in (2..).zip(rivals) {
@@ -96,7 +105,11 @@ impl Race<'_> {
                 error += values.difference(set, 1)?.simulation_error / results.len() as f64;
             }
             let value = net(set, &rival) - net(1, holder);
-            leads.push(Lead { rival, value, error });
+            leads.push(Lead {
+                rival,
+                value,
+                error,
+            });
         }
         leads.sort_by(|a, b| b.value.total_cmp(&a.value));
         Ok(leads)
@@ -109,7 +122,8 @@ impl Race<'_> {
         let hopefuls = market.hopefuls(&whole);
         let mut options: Vec<(Vec<usize>, f64)> = Vec::new();
         // Of a long list, only the offers that would be missed least are worth the trouble.
-        let weakest = wherenext_numerics::stats::descending_order(&market.nets_without(&whole, holder));
+        let weakest =
+            wherenext_numerics::stats::descending_order(&market.nets_without(&whole, holder));
         for offer in weakest.into_iter().take(wanted).map(|at| holder[at]) {
             let mut rest = whole.clone();
             market.remove(&mut rest, offer);
@@ -117,31 +131,54 @@ impl Race<'_> {
             let mut rivals = market.rivals(offer, &hopefuls);
             rivals.retain(|&rival| rival != offer && allows(rival));
 
-            let mut own: Vec<_> = market.nets_with(&rest, &rivals).into_iter().zip(rivals).collect();
+            let mut own: Vec<_> = market
+                .nets_with(&rest, &rivals)
+                .into_iter()
+                .zip(rivals)
+                .collect();
             own.sort_by(|a, b| b.0.total_cmp(&a.0));
             own.truncate(2 * wanted.div_ceil(holder.len()));
-            options.extend(own.into_iter().map(|(net, rival)| ([rest.offers(), &[rival]].concat(), net)));
+            options.extend(
+                own.into_iter()
+                    .map(|(net, rival)| ([rest.offers(), &[rival]].concat(), net)),
+            );
             if market.terms.price > 0.0 && market.offers[offer].standing != Standing::Required {
                 options.push((rest.offers().to_vec(), rest.net));
             }
         }
 
         let allows = market.allows_beside(holder);
-        let further: Vec<usize> = hopefuls.into_iter().filter(|&offer| allows(offer)).collect();
+        let further: Vec<usize> = hopefuls
+            .into_iter()
+            .filter(|&offer| allows(offer))
+            .collect();
         let nets = market.nets_with(&whole, &further);
-        options.extend(further.iter().zip(nets).map(|(&offer, net)| ([holder, &[offer]].concat(), net)));
+        options.extend(
+            further
+                .iter()
+                .zip(nets)
+                .map(|(&offer, net)| ([holder, &[offer]].concat(), net)),
+        );
         options.sort_by(|a, b| b.1.total_cmp(&a.1));
-        options.into_iter().take(wanted).map(|(set, _)| set).collect()
+        options
+            .into_iter()
+            .take(wanted)
+            .map(|(set, _)| set)
+            .collect()
     }
 
     /// `holder` with several of the single exchanges that are ahead of it: two, four, eight and so on.
     fn merged(&self, holder: &[usize], leads: &[Lead]) -> Vec<Vec<usize>> {
         let only_in = |one: &[usize], other: &[usize]| -> Vec<usize> {
-            one.iter().copied().filter(|offer| !other.contains(offer)).collect()
+            one.iter()
+                .copied()
+                .filter(|offer| !other.contains(offer))
+                .collect()
         };
         let mut steps = vec![holder.to_vec()];
         for Lead { rival, .. } in leads.iter().filter(|lead| lead.value > 0.0) {
-            let (&[out], &[new]) = (&only_in(holder, rival)[..], &only_in(rival, holder)[..]) else {
+            let (&[out], &[new]) = (&only_in(holder, rival)[..], &only_in(rival, holder)[..])
+            else {
                 continue;
             };
             let latest = &steps[steps.len() - 1];
@@ -151,8 +188,14 @@ impl Race<'_> {
             }
         }
         let last = steps.len() - 1;
-        let is_tried = |&(count, _): &(usize, _)| count > 1 && (count.is_power_of_two() || count == last);
-        steps.into_iter().enumerate().filter(is_tried).map(|(_, set)| set).collect()
+        let is_tried =
+            |&(count, _): &(usize, _)| count > 1 && (count.is_power_of_two() || count == last);
+        steps
+            .into_iter()
+            .enumerate()
+            .filter(is_tried)
+            .map(|(_, set)| set)
+            .collect()
     }
 
     /// Improves `holder` for as long as a rival is ahead by more than its standard error. `others`

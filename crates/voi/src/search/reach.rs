@@ -28,7 +28,10 @@ impl Reach {
     /// Whether two places are less than the distance apart.
     pub fn joins(&self, one: usize, other: usize) -> bool {
         let point = |place: usize| &self.coordinates[place * self.dimension..][..self.dimension];
-        let squares = point(one).iter().zip(point(other)).map(|(a, b)| (a - b) * (a - b));
+        let squares = point(one)
+            .iter()
+            .zip(point(other))
+            .map(|(a, b)| (a - b) * (a - b));
         squares.sum::<f64>() < self.radius * self.radius
     }
 }

@@ -50,10 +50,14 @@ impl WorthCurve {
 
     /// The number whose worth most exceeds its cost, if a site costs this much in the loss's units.
     pub fn best_at_price(&self, price_per_site: f64) -> usize {
-        let nets = (1..).zip(&self.worths).map(|(count, worth): (usize, _)| {
-            (count, worth.value - price_per_site * count as f64)
-        });
-        nets.fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best }).0
+        let nets = (1..)
+            .zip(&self.worths)
+            .map(|(count, worth): (usize, _)| (count, worth.value - price_per_site * count as f64));
+        nets.fold(
+            (0, 0.0),
+            |best, next| if next.1 > best.1 { next } else { best },
+        )
+        .0
     }
 }
 
@@ -80,13 +84,19 @@ impl<L: Valuation> Placement<'_, L> {
     #[doc(alias("network thinning", "rationalisation"))]
     pub fn close(&self, stations: &[usize], count: usize) -> Result<Revision, Error> {
         check::count("count", count, 0..=stations.len())?;
-        self.revise(stations, &Terms::new().count(stations.len() - count).most_new(0))
+        self.revise(
+            stations,
+            &Terms::new().count(stations.len() - count).most_new(0),
+        )
     }
 
     /// The best move of up to `count` of today's `stations` to other candidates. See [`close`](Self::close).
     #[doc(alias = "move")]
     pub fn relocate(&self, stations: &[usize], count: usize) -> Result<Revision, Error> {
-        self.revise(stations, &Terms::new().count(stations.len()).most_new(count))
+        self.revise(
+            stations,
+            &Terms::new().count(stations.len()).most_new(count),
+        )
     }
 
     /// The best network within any `terms`, [starting from](Terms::starting_from) today's `stations`:
@@ -101,7 +111,8 @@ impl<L: Valuation> Placement<'_, L> {
         opened.retain(|site| !stations.contains(site));
 
         let pending: Vec<Pick> = terms.pending_picks().collect();
-        let sets = [Vec::new(), Pick::each(stations), chosen].map(|set| [&pending[..], &set].concat());
+        let sets =
+            [Vec::new(), Pick::each(stations), chosen].map(|set| [&pending[..], &set].concat());
         let values = self.problem.reported_values(&sets, None)?;
         Ok(Revision {
             kept,

@@ -51,16 +51,26 @@ pub(super) fn search<'a>(
 ) -> Result<Found<'a>, Error> {
     let problem = problems[0];
     for other in problems {
-        check::length("another field's places", other.field.places(), problem.field.places())?;
+        check::length(
+            "another field's places",
+            other.field.places(),
+            problem.field.places(),
+        )?;
     }
     terms.check(problem.field.places())?;
     let scout = Scout::new(problems, terms);
-    check::count("count", terms.count.unwrap_or(0).min(scout.sites()), 0..=terms.capacity())?;
+    check::count(
+        "count",
+        terms.count.unwrap_or(0).min(scout.sites()),
+        0..=terms.capacity(),
+    )?;
 
     let mut rng = stream(subseed(problem.seed, "recommend"), 0);
     let shortlist = scout.spread(&mut rng);
     let is_whole = scout.is_whole(&shortlist);
-    let market = Market::new(problems, across, terms, shortlist, &|| problem.report(0, 3 * STEPS))?;
+    let market = Market::new(problems, across, terms, shortlist, &|| {
+        problem.report(0, 3 * STEPS)
+    })?;
     let (first, start) = openings(&market)?;
 
     let mut search = Search {
@@ -104,7 +114,14 @@ fn openings(market: &Market<'_>) -> Result<(Basket, Basket), Error> {
         Some(most) => market.trimmed(given.clone(), given.offers().len().saturating_sub(most))?,
         None => required,
     })?;
-    Ok((given, if renewed.net > kept.net { renewed } else { kept }))
+    Ok((
+        given,
+        if renewed.net > kept.net {
+            renewed
+        } else {
+            kept
+        },
+    ))
 }
 
 impl Search<'_, '_> {
@@ -130,7 +147,11 @@ impl Search<'_, '_> {
         let outcome = self.market.explore(&mut peaks, &mut rng, self.reporter(1));
         self.best = peaks.remove(0).0;
         outcome?;
-        if self.problems.iter().all(|own| own.field.marginals.members() == 1) {
+        if self
+            .problems
+            .iter()
+            .all(|own| own.field.marginals.members() == 1)
+        {
             return Ok(());
         }
 
@@ -158,10 +179,14 @@ impl Search<'_, '_> {
             let new_sites = picks.len().min(terms.most_new.unwrap_or(usize::MAX));
             let share = RUNNERS_UP[round.min(RUNNERS_UP.len() - 1)];
             let extra = (share * (new_sites as f64 + FEW)) as usize;
-            let wider = self.market.grown(basket, &self.market.open(), Merit::BeyondTheTerms, extra)?;
+            let wider =
+                self.market
+                    .grown(basket, &self.market.open(), Merit::BeyondTheTerms, extra)?;
 
             let anchors = sites(&self.market.picks(wider.offers()));
-            let shortlist = self.scout.around(&anchors, picks.len(), &sites(&self.first), &mut self.rng)?;
+            let shortlist =
+                self.scout
+                    .around(&anchors, picks.len(), &sites(&self.first), &mut self.rng)?;
             let is_last = self.scout.is_whole(&shortlist);
             self.market = Market::new(self.problems, self.across, terms, shortlist, &report)?;
 
@@ -189,7 +214,11 @@ impl<'a> Search<'a, '_> {
         plans.dedup();
 
         let mut sets = vec![market.picks_after_pending(&[])];
-        sets.extend(plans.iter().map(|offers| market.picks_after_pending(offers)));
+        sets.extend(
+            plans
+                .iter()
+                .map(|offers| market.picks_after_pending(offers)),
+        );
         let mut worths = vec![Vec::new(); plans.len()];
         for problem in self.problems {
             let values = problem.reported_values(&sets, None)?;

@@ -71,7 +71,10 @@ impl<'a> Scout<'a> {
             terms,
             fixed,
             open,
-            stakes: problems.iter().map(|own| without_negligible(own.loss.stakes())).collect(),
+            stakes: problems
+                .iter()
+                .map(|own| without_negligible(own.loss.stakes()))
+                .collect(),
         }
     }
 
@@ -81,15 +84,26 @@ impl<'a> Scout<'a> {
     }
 
     fn cost(&self, site: usize) -> f64 {
-        self.terms.cost(Pick { site, sensor: self.terms.sensors[0] }).max(1e-100)
+        self.terms
+            .cost(Pick {
+                site,
+                sensor: self.terms.sensors[0],
+            })
+            .max(1e-100)
     }
 
     /// About how many new sites the plan will have, at most.
     fn expected_sites(&self) -> usize {
         let costs: Vec<f64> = self.open.iter().map(|&site| self.cost(site)).collect();
-        let affordable = self.terms.budget.map(|budget| (2.0 * budget / mean(&costs)) as usize);
+        let affordable = self
+            .terms
+            .budget
+            .map(|budget| (2.0 * budget / mean(&costs)) as usize);
         let limits = [self.terms.count, self.terms.most_new, affordable];
-        limits.into_iter().flatten().fold(Terms::MOST_SITES, usize::min)
+        limits
+            .into_iter()
+            .flatten()
+            .fold(Terms::MOST_SITES, usize::min)
     }
 
     /// Whether a shortlist left nothing out.
@@ -107,14 +121,23 @@ impl<'a> Scout<'a> {
             chosen.extend(0..self.open.len());
         } else {
             let promise = self.own_values_for_cost();
-            chosen.extend(descending_order(&promise).into_iter().take(expected + size / 8));
+            chosen.extend(
+                descending_order(&promise)
+                    .into_iter()
+                    .take(expected + size / 8),
+            );
             chosen.extend(Sample::in_proportion(&promise, size / 2, rng).places);
             let anywhere = vec![1.0; self.open.len()];
             chosen.extend(Sample::in_proportion(&anywhere, size - chosen.len(), rng).places);
         }
 
         let sites = chosen.into_iter().map(|at| self.open[at]);
-        self.shortlist(sites.collect(), self.stakes.clone(), expected + self.fixed.len(), rng)
+        self.shortlist(
+            sites.collect(),
+            self.stakes.clone(),
+            expected + self.fixed.len(),
+            rng,
+        )
     }
 
     /// For each open candidate, what reading it would be worth to its own place, over its cost.
@@ -130,11 +153,17 @@ impl<'a> Scout<'a> {
                 let share = |&site: &usize| pooled.signal(Pick { site, sensor }).powi(2);
                 let shares: Vec<f64> = sites.iter().map(share).collect();
                 let normals = problem.loss.stand_ins(&problem.field, &sites);
-                for (at, value) in undecided.into_iter().zip(problem.loss.values(&normals, &shares)) {
+                for (at, value) in undecided
+                    .into_iter()
+                    .zip(problem.loss.values(&normals, &shares))
+                {
                     values[at] += value.abs() / self.cost(some[at]);
                 }
             };
-            self.open.par_chunks(PLACES[0]).zip(values.par_chunks_mut(PLACES[0])).for_each(of_some);
+            self.open
+                .par_chunks(PLACES[0])
+                .zip(values.par_chunks_mut(PLACES[0]))
+                .for_each(of_some);
         }
         values
     }
@@ -161,7 +190,11 @@ impl<'a> Scout<'a> {
         for (problem, stakes) in self.problems.iter().zip(&self.stakes) {
             let seen = Surroundings::of(problem, anchors, &is_open, depth)?;
             for nearest in &seen.nearest {
-                sites.extend(at_all_scales(nearest, wanted.div_ceil(self.problems.len()), rng));
+                sites.extend(at_all_scales(
+                    nearest,
+                    wanted.div_ceil(self.problems.len()),
+                    rng,
+                ));
             }
             importance.push(focused(stakes, &seen.closeness));
         }
@@ -200,7 +233,9 @@ impl<'a> Scout<'a> {
 /// Up to `wanted` of an anchor's `nearest` candidates, with ranks spread evenly on a log scale. A site
 /// can then take a long step or a short one.
 fn at_all_scales(nearest: &[(f64, usize)], wanted: usize, rng: &mut Stream) -> Vec<usize> {
-    let least = nearest.first().map_or(0.0, |first| LEAST_LIKENESS * first.0);
+    let least = nearest
+        .first()
+        .map_or(0.0, |first| LEAST_LIKENESS * first.0);
     let depth = nearest.partition_point(|other| other.0 > least);
     let mut chosen = Vec::new();
     let mut rank = 0;
@@ -216,7 +251,11 @@ fn at_all_scales(nearest: &[(f64, usize)], wanted: usize, rng: &mut Stream) -> V
 fn focused(stakes: &[f64], closeness: &[f64]) -> Vec<f64> {
     // A total comes after the places, and is close to all of them.
     let closeness = closeness.iter().chain(&[1.0]);
-    let mut importance: Vec<f64> = stakes.iter().zip(closeness).map(|(s, c)| s * c * c).collect();
+    let mut importance: Vec<f64> = stakes
+        .iter()
+        .zip(closeness)
+        .map(|(s, c)| s * c * c)
+        .collect();
     let share = (sum(&importance) / sum(stakes)).max(1e-12);
     add_scaled(&mut importance, UNFOCUSED * share, stakes);
     importance
@@ -224,5 +263,8 @@ fn focused(stakes: &[f64], closeness: &[f64]) -> Vec<f64> {
 
 fn without_negligible(stakes: &[f64]) -> Vec<f64> {
     let least = NEGLIGIBLE_STAKE * sum(stakes) / stakes.len() as f64;
-    stakes.iter().map(|&stake| if stake > least { stake } else { 0.0 }).collect()
+    stakes
+        .iter()
+        .map(|&stake| if stake > least { stake } else { 0.0 })
+        .collect()
 }

@@ -63,7 +63,10 @@ impl Surrogate {
             keep_going()?;
             let block = pooled.correlations(some, &columns)?;
             let row = |row: &[f64]| located.iter().map(|&at| row[at] as f32).collect();
-            Ok(block.chunks(columns.len()).map(row).collect::<Vec<Vec<f32>>>())
+            Ok(block
+                .chunks(columns.len())
+                .map(row)
+                .collect::<Vec<Vec<f32>>>())
         };
         let rows = in_order(sites.par_chunks(SITES_AT_ONCE).map(rows_of))?;
 
@@ -72,7 +75,10 @@ impl Surrogate {
         let work = places.len().max(1) * problem.loss.relative_work();
         let mut surrogate = Self {
             rows: rows.into_iter().flatten().collect(),
-            offers: offers.iter().map(|offer| (offer.position, pooled.signal(offer.pick))).collect(),
+            offers: offers
+                .iter()
+                .map(|offer| (offer.position, pooled.signal(offer.pick)))
+                .collect(),
             table: Vec::new(),
             steps: (TABLE_WORK / work).clamp(STEPS[0], STEPS[1]),
             largest_stake: stakes.fold(1e-200, f64::max),
@@ -85,8 +91,12 @@ impl Surrogate {
     fn tabulate(&mut self, problem: &Problem<'_>) {
         let normals = problem.loss.stand_ins(&problem.field, &self.places.places);
         let values_at = |step: usize| {
-            let share = (2.0 * (step as f64 / self.steps as f64).atan()).sin().powi(2);
-            problem.loss.values(&normals, &vec![share; self.places.len()])
+            let share = (2.0 * (step as f64 / self.steps as f64).atan())
+                .sin()
+                .powi(2);
+            problem
+                .loss
+                .values(&normals, &vec![share; self.places.len()])
         };
         let values: Vec<Vec<f64>> = (0..=self.steps).into_par_iter().map(values_at).collect();
         for (at, weight) in self.places.weights.iter().enumerate() {
@@ -119,9 +129,15 @@ impl Surrogate {
         let done = conditioning.readings().len();
         let with_earlier = |at: usize| {
             let earlier = offers[..done + at].iter();
-            earlier.map(|&other| self.correlation(offers[done + at], other)).collect()
+            earlier
+                .map(|&other| self.correlation(offers[done + at], other))
+                .collect()
         };
-        conditioning.extend(offers.len() - done, with_earlier, &self.with_places(&offers[done..]));
+        conditioning.extend(
+            offers.len() - done,
+            with_earlier,
+            &self.with_places(&offers[done..]),
+        );
     }
 
     /// The value when each place's `explained` share changes by `sign` times its loading's square.
@@ -136,7 +152,10 @@ impl Surrogate {
             #[inline(always)]
             || {
                 map_over([explained], [&mut *loadings], position);
-                for (entry, row) in loadings.iter_mut().zip(self.table.chunks_exact(self.steps + 2)) {
+                for (entry, row) in loadings
+                    .iter_mut()
+                    .zip(self.table.chunks_exact(self.steps + 2))
+                {
                     let step = (*entry as i32 as usize).min(row.len() - 2);
                     *entry = (*entry - step as f32).mul_add(row[step + 1] - row[step], row[step]);
                 }
@@ -146,7 +165,11 @@ impl Surrogate {
     }
 
     pub fn value(&self, conditioning: &Conditioning<f32>) -> f64 {
-        self.total(conditioning.explained(), &mut vec![0.0; self.places.len()], 0.0)
+        self.total(
+            conditioning.explained(),
+            &mut vec![0.0; self.places.len()],
+            0.0,
+        )
     }
 
     /// For each of some `items`, the value once the loadings that `rows` gives it are added or taken away.
@@ -160,7 +183,13 @@ impl Surrogate {
         let width = self.places.len();
         let of_some = |some: &[usize]| {
             let mut rows = rows(some);
-            let total = |at| self.total(conditioning.explained(), &mut rows[at * width..][..width], sign);
+            let total = |at| {
+                self.total(
+                    conditioning.explained(),
+                    &mut rows[at * width..][..width],
+                    sign,
+                )
+            };
             (0..some.len()).map(total).collect::<Vec<f64>>()
         };
         let per_task = OFFERS_PER_TASK + LOOKUPS_PER_TASK / width.max(1);
@@ -175,7 +204,11 @@ impl Surrogate {
         further: &[usize],
     ) -> Vec<f64> {
         let innovation = |&offer: &usize| {
-            conditioning.innovation(held.iter().map(|&own| self.correlation(offer, own)).collect())
+            conditioning.innovation(
+                held.iter()
+                    .map(|&own| self.correlation(offer, own))
+                    .collect(),
+            )
         };
         self.totals(conditioning, further, 1.0, |some| {
             let innovations: Vec<Innovation> = some.iter().map(innovation).collect();
@@ -186,7 +219,13 @@ impl Surrogate {
     }
 
     /// The value without the reading at each of some `positions`.
-    pub fn values_without(&self, conditioning: &Conditioning<f32>, positions: &[usize]) -> Vec<f64> {
-        self.totals(conditioning, positions, -1.0, |some| conditioning.last_loadings(some))
+    pub fn values_without(
+        &self,
+        conditioning: &Conditioning<f32>,
+        positions: &[usize],
+    ) -> Vec<f64> {
+        self.totals(conditioning, positions, -1.0, |some| {
+            conditioning.last_loadings(some)
+        })
     }
 }

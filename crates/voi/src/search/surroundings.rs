@@ -21,7 +21,12 @@ pub(super) struct Surroundings {
 
 impl Surroundings {
     /// It keeps `depth` candidates for each anchor.
-    pub fn of(problem: &Problem<'_>, anchors: &[usize], is_open: &[bool], depth: usize) -> Result<Self, Error> {
+    pub fn of(
+        problem: &Problem<'_>,
+        anchors: &[usize],
+        is_open: &[bool],
+        depth: usize,
+    ) -> Result<Self, Error> {
         let field = &problem.field;
         let gaussian = field.member(descending_order(&field.marginals.weights)[0]);
         let keep_nearest = |nearest: &mut Vec<(f64, usize)>| {
@@ -36,9 +41,15 @@ impl Surroundings {
                 closeness: vec![0.0; places.len()],
                 nearest: Vec::new(),
             };
-            for (row, &anchor) in gaussian.correlations(anchors, places)?.chunks(places.len()).zip(anchors) {
+            for (row, &anchor) in gaussian
+                .correlations(anchors, places)?
+                .chunks(places.len())
+                .zip(anchors)
+            {
                 let mut nearest = Vec::new();
-                for ((closeness, correlation), &place) in part.closeness.iter_mut().zip(row).zip(places) {
+                for ((closeness, correlation), &place) in
+                    part.closeness.iter_mut().zip(row).zip(places)
+                {
                     *closeness = closeness.max(correlation.abs());
                     if is_open[place] && place != anchor {
                         nearest.push((correlation.abs(), place));
@@ -72,4 +83,3 @@ impl Surroundings {
         Ok(whole)
     }
 }
-

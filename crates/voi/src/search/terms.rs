@@ -132,7 +132,8 @@ impl Terms {
     /// plan on an [`Observed`](crate::Observed) field instead.
     pub fn after(mut self, earlier: &Recommendation) -> Self {
         let sensors = earlier.sensors().iter().copied();
-        self.pending.extend(earlier.sites().iter().copied().zip(sensors));
+        self.pending
+            .extend(earlier.sites().iter().copied().zip(sensors));
         self
     }
 
@@ -173,20 +174,28 @@ impl Terms {
     }
 
     pub(super) fn cost(&self, pick: Pick) -> f64 {
-        self.site_costs.as_ref().map_or(1.0, |costs| costs[pick.site]) + pick.sensor.cost
+        self.site_costs
+            .as_ref()
+            .map_or(1.0, |costs| costs[pick.site])
+            + pick.sensor.cost
     }
 
     /// Whether `cost` is within the budget, rounding aside.
     pub(super) fn affords(&self, cost: f64) -> bool {
-        self.budget.is_none_or(|budget| cost <= budget * (1.0 + 1e-12))
+        self.budget
+            .is_none_or(|budget| cost <= budget * (1.0 + 1e-12))
     }
 
     pub(super) fn are_too_close(&self, site: usize, other: usize) -> bool {
-        self.spacing.as_ref().is_some_and(|spacing| spacing.joins(site, other))
+        self.spacing
+            .as_ref()
+            .is_some_and(|spacing| spacing.joins(site, other))
     }
 
     pub(super) fn pending_picks(&self) -> impl Iterator<Item = Pick> {
-        self.pending.iter().map(|&(site, sensor)| Pick { site, sensor })
+        self.pending
+            .iter()
+            .map(|&(site, sensor)| Pick { site, sensor })
     }
 
     /// The most sites that the search can handle, beside the pending ones.
@@ -209,7 +218,11 @@ impl Terms {
         }
 
         check::count("the number of sensors", self.sensors.len(), 1..=100)?;
-        for sensor in self.sensors.iter().chain(self.pending.iter().map(|(_, sensor)| sensor)) {
+        for sensor in self
+            .sensors
+            .iter()
+            .chain(self.pending.iter().map(|(_, sensor)| sensor))
+        {
             amount.all(
                 "a sensor's cost, noise factor and added variance",
                 &[sensor.cost, sensor.noise_factor, sensor.added_variance],
@@ -229,15 +242,30 @@ impl Terms {
         check::distinct("the required and then the pending sites", &fixed)?;
         let started = [&self.start[..], &pending].concat();
         check::distinct("the starting and then the pending sites", &started)?;
-        let barred = self.forbidden.iter().filter(|site| self.required.contains(site));
+        let barred = self
+            .forbidden
+            .iter()
+            .filter(|site| self.required.contains(site));
         let wanted_and_barred: Vec<usize> = self.required.iter().chain(barred).copied().collect();
-        check::distinct("the required and then the forbidden sites", &wanted_and_barred)?;
+        check::distinct(
+            "the required and then the forbidden sites",
+            &wanted_and_barred,
+        )?;
 
         let most = self.count.unwrap_or(usize::MAX);
-        check::count("the number of required sites", self.required.len(), 0..=most)?;
+        check::count(
+            "the number of required sites",
+            self.required.len(),
+            0..=most,
+        )?;
         let name = "the number of required and pending sites";
         check::count(name, fixed.len(), 0..=Self::MOST_SITES)?;
         let name = "the number of starting and pending sites";
-        check::count(name, started.len(), 0..=Placement::MOST_SITES - Self::MOST_SITES).map(drop)
+        check::count(
+            name,
+            started.len(),
+            0..=Placement::MOST_SITES - Self::MOST_SITES,
+        )
+        .map(drop)
     }
 }

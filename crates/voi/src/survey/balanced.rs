@@ -1,13 +1,12 @@
 use serde::{Deserialize, Serialize};
 use wherenext_numerics::stats::descending_order;
-use wherenext_traits::{Belief, FieldEnsemble, Members, Rng, check};
+use wherenext_traits::{Belief, Members, Rng, check};
 
 use super::policy::best;
 use super::sampling::{FINALISTS, highest};
 use super::stakes::Stakes;
 use super::{Budget, Policy, Situation};
-use crate::outlook::Marginals;
-use crate::pooled::Pooled;
+use crate::field::{Field, Marginals, Pick};
 use crate::{Error, Outlook, Threshold};
 
 /// The heaviest members with this share of the weight are pooled. The rest would add time and
@@ -17,8 +16,6 @@ const POOLED_WEIGHT: f64 = 0.95;
 const DISCOUNT: f64 = 0.8;
 /// How many distinct goals are looked ahead to: enough for one in each direction.
 const GOALS: usize = 12;
-/// Stands in for a reading's variance of zero, so that a known place moves nothing.
-const LEAST_VARIANCE: f64 = 1e-200;
 /// Sites are valued this many at a time, which keeps a small map's block in the processor's cache.
 const SMALL_BATCH: usize = 48;
 /// A large map's field is not in the cache anyway, so it is read for this many sites at a time.
@@ -50,11 +47,24 @@ impl Balanced {
     }
 }
 
+pub(super) fn heavy_members<'a>(
+    belief: &'a dyn Belief,
+) -> Result<Members<'a, dyn Belief + 'a>, Error> {
+    let weights = Marginals::weights_of(belief)?;
+    let mut heavy = Vec::new();
+    let mut weight_held = 0.0;
+    for member in descending_order(&weights) {
+        if weight_held < POOLED_WEIGHT {
+            heavy.push(member);
+            weight_held += weights[member];
+        }
+    }
+    Ok(Members::of(belief, &heavy)?)
+}
+
 /// The belief as one Gaussian.
 pub(super) struct View<'a> {
-    members: Members<'a, dyn Belief + 'a>,
-    marginals: Marginals,
-    noise: f64,
+    field: Field<'a>,
     batch: usize,
     pub outlook: Outlook,
     /// On the belief's latent scale.
@@ -62,47 +72,35 @@ pub(super) struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn of(now: &Situation<'a>) -> Result<Self, Error> {
-        let weights = Marginals::weights_of(now.belief)?;
-        let mut heavy = Vec::new();
-        let mut weight_held = 0.0;
-        for member in descending_order(&weights) {
-            if weight_held < POOLED_WEIGHT {
-                heavy.push(member);
-                weight_held += weights[member];
-            }
-        }
-        let members = Members::of(now.belief, &heavy)?;
+    pub fn of(
+        now: &Situation<'_>,
+        members: &'a Members<'a, dyn Belief + 'a>,
+    ) -> Result<Self, Error> {
+        let field = Field::new(members, now.belief.noise_variance().into())?;
+        let threshold = now.rules.threshold.on_scale_of(now.belief)?;
         Ok(Self {
-            marginals: Marginals::of(&members)?,
-            outlook: Outlook::of(&members, &now.rules.threshold)?,
-            threshold: now.rules.threshold.on_scale_of(now.belief)?,
-            noise: check::NON_NEGATIVE.one("noise", now.belief.noise_variance())?,
+            outlook: Outlook::new(&field.marginals, &threshold, &0.0.into())?,
             batch: if now.is_large() {
                 LARGE_BATCH
             } else {
                 SMALL_BATCH
             },
-            members,
+            threshold,
+            field,
         })
     }
 
     /// How far a surprise of one standard deviation at each of `sites` moves each of `places`, row by row.
-    fn moves(&self, sites: &[usize], places: &[usize]) -> Vec<f64> {
-        let field = Pooled {
-            field: &self.members,
-            marginals: &self.marginals,
-        };
-        let mut block = vec![0.0; sites.len() * places.len()];
-        field.covariances(0, sites, places, &mut block);
+    fn moves(&self, sites: &[usize], places: &[usize]) -> Result<Vec<f64>, Error> {
+        let pooled = self.field.pooled(usize::MAX);
+        let mut block = pooled.covariances(sites, places)?;
         for (row, &site) in block.chunks_mut(places.len()).zip(sites) {
-            let variance = self.outlook.sds[site].powi(2) + self.noise;
-            let scale = variance.max(LEAST_VARIANCE).sqrt().recip();
+            let scale = pooled.reading_sd(Pick::at(site)).recip();
             for covariance in row {
                 *covariance *= scale;
             }
         }
-        block
+        Ok(block)
     }
 
     pub fn all_stakes(&self) -> Stakes<'_> {
@@ -119,7 +117,7 @@ impl<'a> View<'a> {
         let mut values = Vec::with_capacity(sites.len());
         for batch in sites.chunks(self.batch) {
             for moves in self
-                .moves(batch, &stakes.places)
+                .moves(batch, &stakes.places)?
                 .chunks(stakes.places.len())
             {
                 values.push(stakes.saving(moves) + peak_worth * stakes.knowledge_gradient(moves));
@@ -131,13 +129,13 @@ impl<'a> View<'a> {
 
     /// The share of each site's value that a reading at `goal` leaves. Two sites that see the same
     /// thing are not worth twice one.
-    fn shares_left(&self, goal: usize, sites: &[usize]) -> Vec<f64> {
-        let mut shares = self.moves(&[goal], sites);
+    fn shares_left(&self, goal: usize, sites: &[usize]) -> Result<Vec<f64>, Error> {
+        let mut shares = self.moves(&[goal], sites)?;
         for (share, &site) in shares.iter_mut().zip(sites) {
             let explained = (*share / self.outlook.sds[site]).powi(2).min(1.0);
             *share = (1.0 - explained).powi(2);
         }
-        shares
+        Ok(shares)
     }
 }
 
@@ -162,7 +160,7 @@ struct Candidates {
 
 impl Candidates {
     /// For each of the `stops`, the value of the best goal that it leads on to.
-    fn onward_values(&self, now: &Situation<'_>, view: &View<'_>) -> Vec<f64> {
+    fn onward_values(&self, now: &Situation<'_>, view: &View<'_>) -> Result<Vec<f64>, Error> {
         let rules = now.rules;
         let mut appeals = self.appeals.clone();
         let mut onward = vec![0.0_f64; self.stops.len()];
@@ -173,7 +171,7 @@ impl Candidates {
             let goal = self.sites[chosen];
             let hops_to_goal = rules.hops_to(goal, &now.logbook.excluded);
             let costs_to_goal = rules.travel.costs_to(goal);
-            let shares_left = view.shares_left(goal, &self.sites);
+            let shares_left = view.shares_left(goal, &self.sites)?;
 
             for (onward, &stop) in onward.iter_mut().zip(&self.stops) {
                 let site = self.sites[stop];
@@ -193,7 +191,7 @@ impl Candidates {
             }
             appeals[chosen] = 0.0;
         }
-        onward
+        Ok(onward)
     }
 }
 
@@ -202,7 +200,8 @@ impl Policy for Balanced {
         let budget = now.rules.budget;
         check::NON_NEGATIVE.one("peak_worth", self.peak_worth)?;
         let peak_worth = self.peak_worth * 2.0 * now.spent / budget.total();
-        let view = View::of(now)?;
+        let members = heavy_members(now.belief)?;
+        let view = View::of(now, &members)?;
         let hops = now.hops();
         let ease_of = |site: usize| {
             let travel = now.reach.outward[site].unwrap_or(0.0);
@@ -229,7 +228,7 @@ impl Policy for Balanced {
             values,
         };
 
-        let onward = candidates.onward_values(now, &view);
+        let onward = candidates.onward_values(now, &view)?;
         let merit = |(&stop, onward): (&usize, &f64)| candidates.appeals[stop] + onward;
         let merits: Vec<f64> = candidates.stops.iter().zip(&onward).map(merit).collect();
         let site_of = |stop: usize| candidates.sites[candidates.stops[stop]];

@@ -1,12 +1,11 @@
 //! What a logbook records of how its survey began, so that resuming can check what it is given.
 
 use serde::{Deserialize, Serialize};
-use wherenext_traits::{Belief, FieldEnsemble, TravelCost, check};
+use wherenext_traits::{Belief, TravelCost, check};
 
 use super::plausible::Plausible;
 use crate::Error;
-use crate::outlook::Marginals;
-use crate::pooled::Pooled;
+use crate::field::Field;
 
 /// Coordinates and travel costs may differ by this share, for another processor's rounding.
 const MAP_TOLERANCE: f64 = 1e-9;
@@ -163,16 +162,11 @@ fn travel_digests(travel: &dyn TravelCost) -> Result<Vec<Digest>, Error> {
 
 fn belief_digests(belief: &dyn Belief) -> Result<Vec<Digest>, Error> {
     let noise = check::NON_NEGATIVE.one("noise", belief.noise_variance())?;
-    let field = Plausible::of(belief)?;
-    let marginals = Marginals::of(&field)?;
-    let pooled = Pooled {
-        field: &field,
-        marginals: &marginals,
-    };
+    let plausible = Plausible::of(belief)?;
+    let field = Field::new(&plausible, noise.into())?;
+    let marginals = &field.marginals;
     let everywhere: Vec<usize> = (0..belief.places()).collect();
-    let mut covariances = vec![0.0; everywhere.len()];
-    pooled.covariances(0, &[0], &everywhere, &mut covariances);
-    check::FINITE.all("the belief's covariances", &covariances)?;
+    let covariances = field.pooled(usize::MAX).covariances(&[0], &everywhere)?;
 
     // Means that are all near zero would have no scale to judge their rounding by.
     let sds: Vec<f64> = marginals

@@ -32,10 +32,13 @@ impl Policy for Lookahead {
         let noise = now.belief.noise_variance();
         let values = match self.nodes {
             Some(nodes) => {
-                let losses = losses_within_members(now.belief, threshold, noise, now.nearby, nodes)?;
+                let losses =
+                    losses_within_members(now.belief, threshold, noise, now.nearby, nodes)?;
                 losses.into_iter().map(|loss| -loss).collect()
             }
-            None => Placement::new(now.belief, threshold.clone(), noise)?.candidates(now.nearby)?.site_values()?,
+            None => Placement::new(now.belief, threshold.clone(), noise)?
+                .candidates(now.nearby)?
+                .site_values()?,
         };
         Ok(best(0..values.len(), |at| values[at]).map(|at| now.nearby[at]))
     }

@@ -1,7 +1,7 @@
 use wherenext_traits::{Belief, FieldEnsemble, InvalidInput, Members, Rng};
 
 use crate::Error;
-use crate::outlook::Marginals;
+use crate::field::Marginals;
 
 /// A member with less than this share of the greatest weight is left out. It is a hundredth of the
 /// least probability from which any threshold flags a place.
@@ -49,11 +49,6 @@ impl FieldEnsemble for Plausible<'_> {
 
     fn latent_value(&self, value: f64) -> f64 {
         self.members.latent_value(value)
-    }
-
-    fn correlated_with(&self, member: usize, place: usize, least_correlation: f64) -> Vec<usize> {
-        self.members
-            .correlated_with(member, place, least_correlation)
     }
 }
 

@@ -10,7 +10,7 @@ use super::findings::draw_fields;
 use super::policy::best;
 use super::{Policy, Situation};
 use crate::Error;
-use crate::outlook::Marginals;
+use crate::field::Marginals;
 
 /// The straddle rule's multiple of the standard deviation: that of a 95% interval.
 const STRADDLE_SDS: f64 = 1.96;

@@ -4,7 +4,7 @@
 use wherenext_numerics::stats::descending_order;
 
 use super::Situation;
-use super::balanced::View;
+use super::balanced::{View, heavy_members};
 use super::stakes::{Stakes, expected_improvement, is_doubtful, leader};
 use crate::Error;
 
@@ -126,7 +126,8 @@ impl Situation<'_> {
         if !self.is_large() || self.nearby.len() <= SHORTLISTED {
             return Ok(self.nearby.to_vec());
         }
-        let view = View::of(self)?;
+        let members = heavy_members(self.belief)?;
+        let view = View::of(self, &members)?;
         let best_of = |sites: &[usize], stakes: &Stakes<'_>, count| -> Result<Vec<usize>, Error> {
             let values = view.values(sites, stakes, 0.0)?;
             Ok(highest(&values, count)

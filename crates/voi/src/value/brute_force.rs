@@ -51,7 +51,13 @@ impl Placement<'_> {
         let valuer = SiteValuer::new(&self.loss.threshold, &network);
         let row = network.rows(&[site])?.remove(0);
         let width = network.places.len();
-        let information = |area| row[area..].iter().step_by(width).map(|&x| f64::from(x * x)).sum();
+        let information = |area| {
+            row[area..]
+                .iter()
+                .step_by(width)
+                .map(|&x| f64::from(x * x))
+                .sum()
+        };
         let mut areas = descending_order(&(0..width).map(information).collect::<Vec<_>>());
         areas.truncate(PLACES);
 
@@ -65,7 +71,11 @@ impl Placement<'_> {
         }
 
         // The site comes last, even if it is also among the areas.
-        let places: Vec<usize> = areas.iter().map(|&at| network.places[at]).chain([site]).collect();
+        let places: Vec<usize> = areas
+            .iter()
+            .map(|&at| network.places[at])
+            .chain([site])
+            .collect();
         let avoided = |belief: usize, truth: &[f64], reading: f64| {
             let (forecast, update) = &beliefs[belief];
             let after = update.probabilities(forecast, &[reading]);
@@ -74,7 +84,8 @@ impl Placement<'_> {
                 let [now, then] = [valuer.probabilities[area], after[at].into()];
                 let change = f64::from(valuer.rule.flags(then)) - f64::from(valuer.rule.flags(now));
                 let is_beyond = self.loss.threshold.score(truth[at], 0.0) > 0.0;
-                total += valuer.weights[area] * change * valuer.rule.advantage(1.0, is_beyond.into());
+                total +=
+                    valuer.weights[area] * change * valuer.rule.advantage(1.0, is_beyond.into());
             }
             total
         };
@@ -97,7 +108,10 @@ impl Placement<'_> {
             };
             Ok(worlds.into_par_iter().map(in_world).collect::<Vec<_>>())
         };
-        let played = worlds.into_par_iter().enumerate().filter(|(_, own)| !own.is_empty());
+        let played = worlds
+            .into_par_iter()
+            .enumerate()
+            .filter(|(_, own)| !own.is_empty());
         let gains = in_order(played.map(play))?;
 
         let (honest, misled): (Vec<f64>, Vec<f64>) = gains.into_iter().flatten().unzip();
@@ -118,6 +132,8 @@ fn sampler(gaussian: &Gaussian<'_>, places: &[usize]) -> Option<impl Fn(&mut Str
     let (factor, _) = Cholesky::with_jitter(matrix).ok()?;
     Some(move |rng: &mut Stream| {
         let scores = factor.draw(rng).into_iter().zip(places);
-        scores.map(|(score, &at)| gaussian.means[at] + score * gaussian.variances[at].sqrt()).collect()
+        scores
+            .map(|(score, &at)| gaussian.means[at] + score * gaussian.variances[at].sqrt())
+            .collect()
     })
 }

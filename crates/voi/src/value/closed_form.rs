@@ -7,9 +7,9 @@ use wherenext_numerics::slice::{add_scaled, sum};
 use wherenext_numerics::stream::Stream;
 use wherenext_traits::ProgressCallback;
 
+use super::Sample;
 use super::sets::{POOLED_MEMBERS, Union};
 use super::tilt::{TILTS, TiltedPlace};
-use super::Sample;
 use crate::Error;
 use crate::error::{in_order, report};
 use crate::field::{Conditioning, Gaussian, Readings};
@@ -44,7 +44,10 @@ impl ClosedForm {
             report(progress, 0, 1)?;
             Self::of_part(problem, &pooled, union, some, weights)
         };
-        let parts = places.places.par_chunks(size).zip(places.weights.par_chunks(size));
+        let parts = places
+            .places
+            .par_chunks(size)
+            .zip(places.weights.par_chunks(size));
 
         let mut whole = Self::nothing(union.sets.len(), 0);
         for part in in_order(parts.map(part))? {
@@ -57,7 +60,11 @@ impl ClosedForm {
         let weighted = places.places.iter().zip(&places.weights);
         let stakes: Vec<f64> = weighted.map(|(&at, weight)| weight * stakes[at]).collect();
         let total = sum(&whole.importance).max(1e-12 * sum(&stakes));
-        add_scaled(&mut whole.importance, BY_STAKES * total / sum(&stakes), &stakes);
+        add_scaled(
+            &mut whole.importance,
+            BY_STAKES * total / sum(&stakes),
+            &stakes,
+        );
         Ok(whole)
     }
 
@@ -95,7 +102,12 @@ impl ClosedForm {
             previous = positions;
 
             let shares = conditioning.explained();
-            for (at, value) in problem.loss.values(&normals, shares).into_iter().enumerate() {
+            for (at, value) in problem
+                .loss
+                .values(&normals, shares)
+                .into_iter()
+                .enumerate()
+            {
                 let value = weights[at] * (value - unread[at]);
                 *total += value;
                 part.importance[at] += value.abs();

@@ -58,10 +58,15 @@ impl Forecast {
     pub fn fill_gaps(&self, values: &mut Vec<f64>) {
         for member in (0..self.members()).filter(|&member| self.weights[member] > 0.0) {
             let step = GAP_STEP * self.sds[member];
-            for value in (-GAP_STEPS..=GAP_STEPS).map(|at| self.means[member] + f64::from(at) * step) {
+            for value in
+                (-GAP_STEPS..=GAP_STEPS).map(|at| self.means[member] + f64::from(at) * step)
+            {
                 let at = values.partition_point(|&other| other < value);
                 let neighbours = &values[at.saturating_sub(1)..values.len().min(at + 1)];
-                if neighbours.iter().all(|other| (other - value).abs() > 0.9 * step) {
+                if neighbours
+                    .iter()
+                    .all(|other| (other - value).abs() > 0.9 * step)
+                {
                     values.insert(at, value);
                 }
             }
@@ -71,12 +76,19 @@ impl Forecast {
     /// The readings that are as far into the mixture's tails as these normal `scores`.
     pub fn at_scores(&self, scores: &[f64]) -> Vec<f64> {
         let mut scratch = vec![0.0; self.members()];
-        scores.iter().map(|&score| self.at_score(score, &mut scratch)).collect()
+        scores
+            .iter()
+            .map(|&score| self.at_score(score, &mut scratch))
+            .collect()
     }
 
     fn at_score(&self, score: f64, scratch: &mut [f64]) -> f64 {
         // Every member's own quantile is known, and the mixture's lies among them.
-        let own = self.means.iter().zip(&self.sds).map(|(mean, sd)| mean + score * sd);
+        let own = self
+            .means
+            .iter()
+            .zip(&self.sds)
+            .map(|(mean, sd)| mean + score * sd);
         let low = own.clone().fold(f64::INFINITY, f64::min);
         let high = own.fold(f64::NEG_INFINITY, f64::max);
         let tolerance = 1e-4 * self.finest_scale();

@@ -55,7 +55,11 @@ impl<'a> Network<'a> {
     }
 
     /// Any Gaussians, each with its weight.
-    pub fn of(members: Vec<(f64, Gaussian<'a>)>, threshold: &Threshold, places: Vec<usize>) -> Self {
+    pub fn of(
+        members: Vec<(f64, Gaussian<'a>)>,
+        threshold: &Threshold,
+        places: Vec<usize>,
+    ) -> Self {
         let member = |(weight, gaussian): (f64, Gaussian<'a>)| {
             let score = |&at: &usize| threshold.score(gaussian.means[at], gaussian.variances[at]);
             let member = Member {
@@ -129,13 +133,17 @@ impl<'a> Network<'a> {
         let of_place = |(at, place): (usize, &usize)| {
             let own = signal(place);
             let each = of_picks.iter().enumerate();
-            each.map(|(pick, other)| own * other * block[pick * places.len() + at]).collect()
+            each.map(|(pick, other)| own * other * block[pick * places.len() + at])
+                .collect()
         };
         Ok(places.iter().enumerate().map(of_place).collect())
     }
 
     pub fn sites(&self, places: &[usize]) -> Result<Vec<Site>, Error> {
-        let with_picks = self.members.par_iter().map(|member| self.with_picks(member, places));
+        let with_picks = self
+            .members
+            .par_iter()
+            .map(|member| self.with_picks(member, places));
         let with_picks = in_order(with_picks)?;
 
         let site = |(at, &place): (usize, &usize)| {
@@ -178,7 +186,11 @@ impl<'a> Network<'a> {
     /// Writes the correlations of a reading with being beyond the line, in one member.
     fn signed(&self, signal: f64, row: &[f32], member: usize, out: &mut [f32]) {
         out.fill(0.0);
-        add_scaled(out, (self.side * signal) as f32, &row[member * out.len()..][..out.len()]);
+        add_scaled(
+            out,
+            (self.side * signal) as f32,
+            &row[member * out.len()..][..out.len()],
+        );
     }
 
     /// Writes how far a surprise of one standard deviation at `site` moves each area, in one member.
@@ -191,7 +203,10 @@ impl<'a> Network<'a> {
 
     /// Orders a reading at `place`, which has this `row`.
     pub fn pick(&mut self, place: usize, row: &[f32]) -> Result<(), Error> {
-        let with_picks = self.members.par_iter().map(|member| self.with_picks(member, &[place]));
+        let with_picks = self
+            .members
+            .par_iter()
+            .map(|member| self.with_picks(member, &[place]));
         let mut correlations = vec![0.0; self.places.len()];
         for (number, with_picks) in in_order(with_picks)?.into_iter().enumerate() {
             let signal = self.members[number].gaussian.signal(self.pick_at(place));

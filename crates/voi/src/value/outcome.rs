@@ -80,7 +80,11 @@ impl Set<'_> {
                 tilted_density += (log_ratio + odds.ln()).exp() / self.tilts as f64;
             }
         }
-        let weight = if self.tilts == 0 { 1.0 } else { 2.0 / (1.0 + tilted_density) };
+        let weight = if self.tilts == 0 {
+            1.0
+        } else {
+            2.0 / (1.0 + tilted_density)
+        };
         (posteriors, weight)
     }
 

@@ -51,8 +51,15 @@ impl Union {
                 picks.len() - 1
             })
         };
-        let sets = sets.iter().map(|set| set.iter().map(&mut position).collect()).collect();
-        check::count("the number of sites", picks.len(), 0..=Placement::MOST_SITES)?;
+        let sets = sets
+            .iter()
+            .map(|set| set.iter().map(&mut position).collect())
+            .collect();
+        check::count(
+            "the number of sites",
+            picks.len(),
+            0..=Placement::MOST_SITES,
+        )?;
         Ok(Self { picks, sets })
     }
 }
@@ -83,7 +90,11 @@ impl<L: Valuation> Placement<'_, L> {
     pub fn joint_values(&self, sets: &[impl AsRef<[usize]>]) -> Result<JointValues, Error> {
         let problem = &self.problem;
         let most = 50_000_000 / problem.simulations;
-        check::count("the number of sets, for this many simulations,", sets.len(), 0..=most)?;
+        check::count(
+            "the number of sets, for this many simulations,",
+            sets.len(),
+            0..=most,
+        )?;
         let mut picks = Vec::with_capacity(sets.len());
         for set in sets {
             problem.check_sites(set.as_ref())?;

@@ -80,7 +80,9 @@ impl<'a> Simulator<'a> {
             None => samplers[categorical(&mut rng, weights)](&mut rng, &|_| 0.0),
         };
         let numbers = (0..trial.simulations).into_par_iter();
-        let outcomes = numbers.map(|number| outcome(stream(trial.seed, number))).collect();
+        let outcomes = numbers
+            .map(|number| outcome(stream(trial.seed, number)))
+            .collect();
         drop(samplers);
 
         Ok(Self {
@@ -115,11 +117,19 @@ impl<'a> Simulator<'a> {
         }
 
         let (set, unit) = self.prepare(positions, conditionings, &kept);
-        let per_task = self.outcomes.len().div_ceil(MOST_TASKS).next_multiple_of(BLOCK);
+        let per_task = self
+            .outcomes
+            .len()
+            .div_ceil(MOST_TASKS)
+            .next_multiple_of(BLOCK);
         let task = |outcomes: &[Vec<f64>]| {
             let mut tally = Tally::new(set.stakes.len(), set.groups);
             for block in outcomes.chunks(BLOCK) {
-                report(self.trial.progress, done * self.outcomes.len(), sets * self.outcomes.len())?;
+                report(
+                    self.trial.progress,
+                    done * self.outcomes.len(),
+                    sets * self.outcomes.len(),
+                )?;
                 set.simulate(block, &mut tally);
             }
             Ok(tally)
@@ -144,7 +154,11 @@ impl<'a> Simulator<'a> {
             let normals = Normals::of(&field.member(member), &self.sample.places);
             loss.values(&normals, conditioning.explained())
         };
-        let each: Vec<Vec<f64>> = conditionings.par_iter().enumerate().map(of_member).collect();
+        let each: Vec<Vec<f64>> = conditionings
+            .par_iter()
+            .enumerate()
+            .map(of_member)
+            .collect();
 
         let mut totals = vec![0.0; self.sample.len()];
         for (values, weight) in each.iter().zip(&field.marginals.weights) {
@@ -160,7 +174,10 @@ impl<'a> Simulator<'a> {
         let mut positions = kept.to_vec();
         positions.resize(kept.len().next_multiple_of(LANES), kept[kept.len() - 1]);
         let places: Vec<usize> = positions.iter().map(|&at| self.sample.places[at]).collect();
-        (positions, Normals::of(&self.problem.field.member(member), &places))
+        (
+            positions,
+            Normals::of(&self.problem.field.member(member), &places),
+        )
     }
 
     /// The set on the `kept` places, and the sum of their weighted stakes.
@@ -173,7 +190,10 @@ impl<'a> Simulator<'a> {
         let Problem { field, loss, .. } = self.problem;
         let member = |(number, conditioning): (usize, Conditioning<f64>)| {
             let (padded, normals) = self.padded(number, kept);
-            let shares: Vec<f64> = padded.iter().map(|&at| conditioning.explained()[at]).collect();
+            let shares: Vec<f64> = padded
+                .iter()
+                .map(|&at| conditioning.explained()[at])
+                .collect();
             let loadings = conditioning.loadings();
             let move_of = |tilt: &Tilt| {
                 let own = loadings.row(tilt.position);
@@ -189,14 +209,22 @@ impl<'a> Simulator<'a> {
                 tilts: own_tilts.map(move_of).collect(),
             }
         };
-        let members: Vec<_> = conditionings.into_par_iter().enumerate().map(member).collect();
+        let members: Vec<_> = conditionings
+            .into_par_iter()
+            .enumerate()
+            .map(member)
+            .collect();
 
         let stake = |&at: &usize| self.sample.weights[at] * loss.stakes()[self.sample.places[at]];
         let unit: f64 = kept.iter().map(stake).sum();
         let mut stakes: Vec<f32> = kept.iter().map(|at| (stake(at) / unit) as f32).collect();
         stakes.resize(kept.len().next_multiple_of(LANES), 0.0);
         let set = Set {
-            groups: if self.trial.jackknife { members.len().min(GROUPS) } else { 0 },
+            groups: if self.trial.jackknife {
+                members.len().min(GROUPS)
+            } else {
+                0
+            },
             members,
             stakes,
             priors: &field.marginals.weights,

@@ -51,7 +51,11 @@ impl Placement<'_> {
     }
 
     pub(super) fn network(&self) -> Network<'_> {
-        Network::new(&self.problem.field, &self.loss.threshold, self.problem.undecided())
+        Network::new(
+            &self.problem.field,
+            &self.loss.threshold,
+            self.problem.undecided(),
+        )
     }
 }
 
@@ -67,7 +71,11 @@ impl SiteValuer {
     pub fn new(threshold: &Threshold, network: &Network<'_>) -> Self {
         Self {
             rule: threshold.rule(),
-            weights: network.places.iter().map(|&place| threshold.weight(place)).collect(),
+            weights: network
+                .places
+                .iter()
+                .map(|&place| threshold.weight(place))
+                .collect(),
             probabilities: network.probabilities(),
         }
     }
@@ -86,7 +94,10 @@ impl SiteValuer {
         let table = update.probabilities(forecast, &readings);
         let mut total = 0.0;
         for (at, &area) in update.areas.iter().enumerate() {
-            let after = table[at..].iter().step_by(update.stride()).map(|&p| f64::from(p));
+            let after = table[at..]
+                .iter()
+                .step_by(update.stride())
+                .map(|&p| f64::from(p));
             let scan = readings.iter().copied().zip(after);
             let path = || Path::new(forecast, update.of_area(at));
             total += self.weights[area] * self.gain_from_flips(area, scan, path);

@@ -61,15 +61,25 @@ impl Tally {
     /// The ratio estimate, given the savings' `unit` and the true mean of what is saved `if_known`.
     pub fn value(self, unit: f64, if_known: f64, roughly: f64) -> SetValue {
         let simulated = mean(&self.if_known);
-        let scale = if simulated > 0.0 { if_known / simulated } else { 0.0 };
-        let ratio = if simulated > 0.0 { mean(&self.saved) / simulated } else { 0.0 };
+        let scale = if simulated > 0.0 {
+            if_known / simulated
+        } else {
+            0.0
+        };
+        let ratio = if simulated > 0.0 {
+            mean(&self.saved) / simulated
+        } else {
+            0.0
+        };
         let each = self.saved.iter().zip(&self.if_known);
         let in_units = |list: Vec<f64>| list.into_iter().map(|saved| unit * saved).collect();
 
         let mut value = SetValue::exact(ratio * if_known);
         // An event that no simulation met can still hold about one simulation's part of the value.
         value.hidden_error += roughly / self.saved.len() as f64;
-        value.residuals = each.map(|(saved, known)| scale * (saved - ratio * known)).collect();
+        value.residuals = each
+            .map(|(saved, known)| scale * (saved - ratio * known))
+            .collect();
         value.left_out = self.left_out.into_iter().map(in_units).collect();
         value
     }

@@ -21,7 +21,9 @@ impl Update {
     }
 
     fn rows(&self) -> impl Iterator<Item = (&[f32], &[f32])> {
-        self.intercepts.chunks(self.stride()).zip(self.slopes.chunks(self.stride()))
+        self.intercepts
+            .chunks(self.stride())
+            .zip(self.slopes.chunks(self.stride()))
     }
 
     pub fn fill(&mut self, network: &Network<'_>, site: &Site, row: &[f32], areas: Vec<usize>) {
@@ -32,7 +34,10 @@ impl Update {
 
         let mut loadings = vec![0.0; network.places.len()];
         let mut explained = vec![0.0; stride];
-        let rows = self.intercepts.chunks_mut(stride).zip(self.slopes.chunks_mut(stride));
+        let rows = self
+            .intercepts
+            .chunks_mut(stride)
+            .zip(self.slopes.chunks_mut(stride));
         for (number, (intercepts, slopes)) in rows.enumerate() {
             let member = &network.members[number];
             network.loadings(site, row, number, &mut loadings);
@@ -129,6 +134,7 @@ impl Update {
 
     /// The intercept and slope, in each member, of the area at one position.
     pub fn of_area(&self, at: usize) -> impl Iterator<Item = (f64, f64)> {
-        self.rows().map(move |(intercepts, slopes)| (intercepts[at].into(), slopes[at].into()))
+        self.rows()
+            .map(move |(intercepts, slopes)| (intercepts[at].into(), slopes[at].into()))
     }
 }

@@ -119,7 +119,10 @@ impl SetValue {
         };
         let left_out = |group: usize| {
             let [one, other] = [self, other].map(|set| set.left_out.get(group));
-            gaps(one.map_or(&[], Vec::as_slice), other.map_or(&[], Vec::as_slice))
+            gaps(
+                one.map_or(&[], Vec::as_slice),
+                other.map_or(&[], Vec::as_slice),
+            )
         };
         let groups = self.left_out.len().max(other.left_out.len());
         Self {

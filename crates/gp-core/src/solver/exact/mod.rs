@@ -3,6 +3,7 @@
 mod factorisation;
 mod inverse;
 mod joint;
+mod lean;
 
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use wherenext_traits::Rng;
 pub(crate) use self::factorisation::Factorisation;
 pub(crate) use self::inverse::Inverse;
 use self::joint::Dense;
+use self::lean::Lean;
 use super::{Conditioned, Joint, Precision, Problem, Score};
 use crate::data::{Points, Targets, check_joint_draw};
 use crate::kernel::Evaluator;
@@ -191,6 +193,10 @@ impl Conditioned for Exact {
         }
         drop(single);
         Ok(Arc::new(Dense::<f64>::new(self, targets)?.0))
+    }
+
+    fn lean_joint(self: Arc<Self>, targets: &Arc<Targets>) -> Result<Arc<dyn Joint>, Error> {
+        Ok(Arc::new(Lean::new(self, targets)?))
     }
 
     fn draw(
