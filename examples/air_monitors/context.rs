@@ -5,7 +5,7 @@ use wherenext::mcmc::Fit;
 use wherenext::numerics::stream::subseed;
 use wherenext::traits::ProgressCallback;
 use wherenext::voi::{
-    FieldEnsemble, Noise, Placement, Plan, Rescoring, Search, Shortcuts, Threshold,
+    FieldEnsemble, Noise, Placement, Plan, Published, Rescoring, Search, Shortcuts, Threshold,
 };
 use wherenext_examples::Console;
 
@@ -100,10 +100,7 @@ impl<'a> Study<'a> {
         'a: 'f,
     {
         let sensor_noise = noise.scaled(self.options.noise_scale);
-        let mut problem = Placement::new(field, self.threshold(&self.people), sensor_noise)?;
-        if self.options.region == Extent::All {
-            problem = problem.memory_budget(WHOLE_COUNTRY_CACHE_BYTES);
-        }
+        let problem = Placement::new(field, self.threshold(&self.people), sensor_noise)?;
         Ok(problem
             .candidates(self.candidates)?
             .seed(self.options.seed)
@@ -123,25 +120,29 @@ impl<'a> Study<'a> {
     }
 
     /// The placement problem, with those approximations.
-    pub fn published_problem<'f>(&self, air: &'f CountyField) -> Result<Placement<'f>>
+    pub fn published_problem<'f>(&self, air: &'f CountyField) -> Result<Published<'f>>
     where
         'a: 'f,
     {
         let exact = self.exact_problem(&air.field, &air.noise())?;
-        Ok(exact.shortcuts(self.shortcuts(air))?)
+        let published = exact.shortcuts(self.shortcuts(air))?;
+        if self.options.region == Extent::All {
+            return Ok(published.memory_budget(WHOLE_COUNTRY_CACHE_BYTES));
+        }
+        Ok(published)
     }
 
     /// The search that assumes that each new monitor reads just what is expected.
-    pub fn fixed_means(&self, problem: &Placement<'_>) -> Result<Plan> {
+    pub fn fixed_means(&self, problem: &Published<'_>) -> Result<Plan> {
         self.search_with_fixed_means(problem, false)
     }
 
     /// The same, with a check of its last pick against every candidate.
-    pub fn audited_fixed_means(&self, problem: &Placement<'_>) -> Result<Plan> {
+    pub fn audited_fixed_means(&self, problem: &Published<'_>) -> Result<Plan> {
         self.search_with_fixed_means(problem, true)
     }
 
-    fn search_with_fixed_means(&self, problem: &Placement<'_>, audit: bool) -> Result<Plan> {
+    fn search_with_fixed_means(&self, problem: &Published<'_>, audit: bool) -> Result<Plan> {
         let rescoring = Rescoring::Best {
             count: CANDIDATES_RESCORED,
             audit,
@@ -150,7 +151,7 @@ impl<'a> Study<'a> {
     }
 
     /// The search that allows for each reading to move the estimates.
-    pub fn moving_means(&self, problem: &Placement<'_>) -> Result<Plan> {
+    pub fn moving_means(&self, problem: &Published<'_>) -> Result<Plan> {
         Ok(problem.search(self.options.monitors, Search::MovingMeans, Rescoring::All)?)
     }
 }

@@ -246,7 +246,7 @@ fn many_midpoints_approach_the_converged_searches() {
         )
         .unwrap();
     for search in [Search::FixedMeans, Search::MovingMeans] {
-        let [exact, rough] = [problem(&field), rough.clone()]
+        let [exact, rough] = [problem(&field).shortcuts(Shortcuts::none()).unwrap(), rough.clone()]
             .map(|problem| problem.search(4, search, Rescoring::All).unwrap());
         assert_eq!(exact.sites(), rough.sites());
         assert!(
@@ -330,7 +330,7 @@ fn neither_threads_nor_memory_change_a_bit() {
             .build()
             .unwrap()
             .install(|| {
-                let problem = problem(&field).memory_budget(bytes);
+                let problem = problem(&field).shortcuts(Shortcuts::none()).unwrap().memory_budget(bytes);
                 let plans = [Search::FixedMeans, Search::MovingMeans]
                     .map(|search| problem.search(4, search, Rescoring::All).unwrap());
                 (

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde::{Serialize, Serializer};
-use wherenext::voi::{Loss, Placement, Plan, Threshold, Worth};
+use wherenext::voi::{Loss, Plan, Published, Threshold, Worth};
 
 use super::listing::Listing;
 use crate::context::{Study, UNDECIDED_MARGIN};
@@ -49,7 +49,7 @@ struct OldStandard {
     people_at_risk: f64,
 }
 
-pub fn compare(study: &Study, problem: &Placement<'_>, main_list: &Plan) -> Result<Objectives> {
+pub fn compare(study: &Study, problem: &Published<'_>, main_list: &Plan) -> Result<Objectives> {
     let with = |threshold: Threshold| problem.clone().threshold(threshold);
     let search = |threshold: Threshold| study.fixed_means(&with(threshold)?);
 

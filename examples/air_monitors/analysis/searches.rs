@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use wherenext::voi::{JointValues, Placement, Plan, Worth};
+use wherenext::voi::{JointValues, Placement, Plan, Published, Worth};
 use wherenext_examples::Results;
 
 use super::listing::{FIRST_FEW, prefixes, sizes_up_to};
@@ -84,7 +84,7 @@ impl SearchRecord {
 }
 
 impl Plans {
-    pub fn search(study: &Study, problem: &Placement<'_>) -> Result<Self> {
+    pub fn search(study: &Study, problem: &Published<'_>) -> Result<Self> {
         let console = study.console;
         let fixed = console.stage("lazy greedy, 200 draws", || {
             study.audited_fixed_means(problem)

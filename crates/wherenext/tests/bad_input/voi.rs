@@ -91,8 +91,7 @@ fn values() {
         let problem = Placement::new(&field, threshold, Noise::PerMember(s.list(&[0.1, 0.2])))?;
         let problem = problem
             .candidates(&s.indices(&[0, 1, 4]))?
-            .simulations(s.count(20))?
-            .memory_budget(s.count(1000));
+            .simulations(s.count(20))?;
         s.plain(problem.evpi());
         s.sound(
             problem
@@ -122,7 +121,7 @@ fn searches() {
             .member_stride(1);
         let exact = Placement::new(&field, threshold(s)?, s.number(0.1))?;
         for problem in [
-            exact.clone(),
+            exact.clone().shortcuts(Shortcuts::none())?.memory_budget(s.count(1000)),
             exact.shortcuts(s.stored(&shortcuts.within(2.0, &s.points(&SITES)))?)?,
         ] {
             s.sound(problem.most_uncertain(s.count(2), &s.list(&WEIGHTS)));
