@@ -69,8 +69,8 @@ impl ClosureRule {
             })?,
             Self::BorrowedBelief => {
                 let belief = trial.beliefs.borrowed.clone();
-                let resumed = Survey::resume(belief, &trial.rules, survey.logbook())?;
-                resumed.outlook()?.flagged
+                let retold = Survey::retell(belief, &trial.rules, survey.logbook())?;
+                retold.outlook()?.flagged
             }
             Self::FusedBelief => survey.outlook()?.flagged,
         })

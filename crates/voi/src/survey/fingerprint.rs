@@ -30,7 +30,7 @@ pub enum Mismatch {
     /// The travel costs are not the same.
     #[error(
         "the travel costs are not those that it began with. List the same sites in the same order; \
-         or, if the roads have changed, `tell` the visits to a new survey"
+         or, if the roads have changed, use `Survey::retell`"
     )]
     TravelCosts,
     /// The belief has taken in readings since the survey began.
@@ -45,7 +45,8 @@ pub enum Mismatch {
     /// The belief has other means, covariances or noise.
     #[error(
         "the belief is not the one that it began with: its prior or noise differs, its places are in \
-         another order, or it has taken in other readings"
+         another order, or it has taken in other readings. To change it on purpose, use \
+         `Survey::retell`"
     )]
     Belief,
 }

@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error as _, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+use wherenext_traits::{InvalidInput, check};
 
 use super::fingerprint::Fingerprint;
 
@@ -38,6 +39,12 @@ pub struct Logbook {
 
 impl Logbook {
     pub(super) const FORMAT: usize = 2;
+
+    pub(super) fn check_format(&self) -> Result<(), InvalidInput> {
+        let argument = "the logbook's format, in this version of wherenext,";
+        check::count(argument, self.format, 1..=Self::FORMAT)?;
+        Ok(())
+    }
 
     /// The site where the team is.
     pub fn here(&self) -> usize {

@@ -7,16 +7,13 @@ impl<'a, B: Belief> Survey<'a, B> {
     /// The survey that wrote `logbook`, to the bit. `belief` must be the one that it *began* with.
     ///
     /// Fails with a [`Mismatch`] if the sites, their order, the travel costs or the belief differ from
-    /// those by more than rounding. The threshold, the budget and the longest hop may change.
+    /// those by more than rounding. The threshold, the budget and the longest hop may change. To change
+    /// the belief or the travel costs on purpose, use [`retell`](Self::retell).
     ///
     /// A logbook of format 1 has no record of those. It is refused only if it names a site that
     /// there is not, or the belief already holds its readings. The resumed survey's logbook has the record.
     pub fn resume(belief: B, rules: &'a Rules<'a>, logbook: &Logbook) -> Result<Self, Error> {
-        check::count(
-            "the logbook's format, in this version of wherenext,",
-            logbook.format,
-            1..=Logbook::FORMAT,
-        )?;
+        logbook.check_format()?;
         let expected = usize::from(logbook.format > 1);
         check::length(
             "the logbook's fingerprint",
@@ -32,17 +29,32 @@ impl<'a, B: Belief> Survey<'a, B> {
             }));
         }
 
-        let mut survey = Self::new(belief, rules, logbook.start)?.seed(logbook.seed);
+        let survey = Self::new(belief, rules, logbook.start)?.seed(logbook.seed);
         if let Some(mismatch) = survey.mismatch_with(logbook) {
             return Err(Error::NotResumable(mismatch));
         }
+        survey.told(logbook)
+    }
+
+    /// A new survey that is told all that is in `logbook`. Use it to see the same readings under
+    /// another belief, or to go on after the roads have changed.
+    ///
+    /// Nothing is compared with the survey that wrote the logbook. It is for you to keep the sites in
+    /// their order, and to pass a belief that does not hold these readings.
+    pub fn retell(belief: B, rules: &'a Rules<'a>, logbook: &Logbook) -> Result<Self, Error> {
+        logbook.check_format()?;
+        let survey = Self::new(belief, rules, logbook.start)?;
+        survey.seed(logbook.seed).told(logbook)
+    }
+
+    fn told(mut self, logbook: &Logbook) -> Result<Self, Error> {
         for visit in &logbook.visits {
-            survey.tell(visit.site, visit.value)?;
+            self.tell(visit.site, visit.value)?;
         }
         for &site in &logbook.excluded {
-            survey.exclude(site)?;
+            self.exclude(site)?;
         }
-        Ok(survey)
+        Ok(self)
     }
 
     /// How this survey, which has yet to be told anything, differs from the start of `logbook`'s.

@@ -141,3 +141,19 @@ fn another_prior_is_refused_but_readings_from_before_the_start_are_not() {
     let refusal = mismatch(mixture(), &points(), survey.logbook());
     assert_eq!(refusal, Some(Mismatch::Belief));
 }
+
+#[test]
+fn a_logbook_can_be_retold_to_another_belief() {
+    let road = road();
+    let rules = rules(&road, Budget::stops(10));
+    let logbook = open(FORMAT_2);
+    let retold = Survey::retell(belief(1.0), &rules, &logbook).unwrap();
+
+    let mut expected = belief(1.0);
+    for (site, value) in logbook.readings() {
+        expected.observe(site, value).unwrap();
+    }
+    assert_eq!(retold.belief().prediction(), expected.prediction());
+    assert_eq!(retold.logbook().excluded, logbook.excluded);
+    assert!(Survey::resume(belief(1.0), &rules, retold.logbook()).is_ok());
+}
