@@ -6,7 +6,7 @@ use wherenext::gp_core::{FieldPrior, OnlineBelief};
 use wherenext::survey_models::StudentNoise;
 use wherenext::voi::Threshold;
 use wherenext::voi::survey::{
-    Balanced, Budget, Policy, Rules, Straddle, Survey, Thompson, Tour, UpperBound,
+    Balanced, Budget, Lookahead, Policy, Rules, Straddle, Survey, Thompson, Tour, UpperBound,
 };
 
 use super::{Suite, Timer};
@@ -68,8 +68,9 @@ fn by_road(count: usize, readings: usize, power: u8, timer: &mut Timer<'_>) -> R
     })?;
 
     let design: Vec<usize> = (0..count).step_by(count / 100).collect();
-    let policies: [(&str, &dyn Policy); 5] = [
+    let policies: [(&str, &dyn Policy); 6] = [
         ("Balanced", &Balanced::new(50.0)),
+        ("Lookahead::exact", &Lookahead::exact()),
         ("UpperBound", &UpperBound::anywhere(2.0)),
         ("Straddle", &Straddle::Anywhere),
         ("Thompson", &Thompson),

@@ -85,7 +85,7 @@ impl<T: Real + RealField> Conditioning<T> {
     /// Turns `rows`, the correlations of each of some `further` readings with the places, into the
     /// loadings that it would have if it came next.
     pub fn load(&self, further: &[Innovation], rows: &mut [T]) {
-        take_out(self.loadings(), further, rows);
+        take_out(&self.loadings, further, rows);
         for (row, reading) in rows.chunks_mut(self.explained.len().max(1)).zip(further) {
             let scale = T::of(reading.sd.recip());
             wherenext_numerics::slice::map(row, move |entry| entry * scale);
@@ -111,7 +111,7 @@ impl<T: Real + RealField> Conditioning<T> {
         for start in (first..first + count).step_by(BLOCK) {
             let block = &self.readings[start..self.readings.len().min(start + BLOCK)];
             let (earlier, rest) = self.loadings.split_at_mut(start * width);
-            let earlier = MatRef::from_column_major_slice(earlier, width, start);
+
             take_out(earlier, block, &mut rest[..block.len() * width]);
 
             for (at, reading) in block.iter().enumerate() {
@@ -185,15 +185,39 @@ impl<T: Real + RealField> Conditioning<T> {
 }
 
 /// Takes out of each reading's row what the first innovations, with these `loadings`, account for.
-fn take_out<T: Real + RealField>(loadings: MatRef<'_, T>, readings: &[Innovation], rows: &mut [T]) {
-    if loadings.ncols() == 0 {
+fn take_out<T: Real + RealField>(loadings: &[T], readings: &[Innovation], rows: &mut [T]) {
+    if loadings.is_empty() || rows.is_empty() {
         return;
     }
+    if let [reading] = readings {
+        return take_out_of_one(loadings, &reading.on_earlier, rows);
+    }
+    let width = rows.len() / readings.len();
+    let loadings = MatRef::from_column_major_slice(loadings, width, loadings.len() / width);
     let shares = Mat::from_fn(loadings.ncols(), readings.len(), |earlier, at| {
         T::of(readings[at].on_earlier[earlier])
     });
-    let rows = MatMut::from_column_major_slice_mut(rows, loadings.nrows(), readings.len());
+    let rows = MatMut::from_column_major_slice_mut(rows, width, readings.len());
     add_product(rows, T::of(-1.0), loadings, shares.as_ref());
+}
+
+/// For one row a matrix product would spend its time packing. Four columns a pass keep four streams of
+/// memory on their way at once.
+fn take_out_of_one<T: Real>(loadings: &[T], shares: &[f64], row: &mut [T]) {
+    let width = row.len();
+    for (columns, shares) in loadings.chunks(4 * width).zip(shares.chunks(4)) {
+        // A last pass of fewer columns repeats its last, with no share.
+        let count = columns.len() / width;
+        let columns = [0, 1, 2, 3].map(|at| &columns[at.min(count - 1) * width..][..width]);
+        let shares = [0, 1, 2, 3].map(|at| T::of(if at < count { -shares[at] } else { 0.0 }));
+        let less = move |entries: [T; 4], [entry]: [T; 1]| {
+            [(0..4).fold(entry, |entry, at| entries[at].mul_add(shares[at], entry))]
+        };
+        vectorized(
+            #[inline(always)]
+            || map_over(columns, [&mut *row], less),
+        );
+    }
 }
 
 /// Scales a row into loadings, and adds them to what is `explained`. None may explain more than is

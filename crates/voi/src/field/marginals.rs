@@ -1,10 +1,14 @@
 //! What a field says about each place on its own.
 
+use rayon::prelude::*;
 use wherenext_numerics::slice::{add_scaled, sum};
 use wherenext_numerics::{map_over, sum_over, vectorized};
 use wherenext_traits::{FieldEnsemble, check};
 
 use crate::Error;
+
+/// A parallel task takes members until it has this many places among them.
+const PLACES_PER_TASK: usize = 20_000;
 
 /// Every member's weight, means and variances, checked.
 #[derive(Debug, Clone)]
@@ -39,9 +43,10 @@ impl Marginals {
         let weights = Self::weights_of(field)?;
         let mut means = vec![vec![f64::NAN; field.places()]; field.members()];
         let mut variances = means.clone();
-        for member in 0..field.members() {
-            field.marginals(member, &mut means[member], &mut variances[member]);
-        }
+        let members = means.par_iter_mut().zip(&mut variances).enumerate();
+        members
+            .with_min_len(PLACES_PER_TASK.div_ceil(field.places()))
+            .for_each(|(member, (means, variances))| field.marginals(member, means, variances));
         Self::new(weights, means, variances)
     }
 

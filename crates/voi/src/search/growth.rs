@@ -216,6 +216,18 @@ impl Market<'_> {
             .collect()
     }
 
+    /// Some `offers` with as many of the starting sites as still fit. A station that tells nothing is
+    /// not worth the trouble of closing, unless it has a price.
+    pub fn with_old_restored(&self, mut offers: Vec<usize>) -> Vec<usize> {
+        for old in self.cheapest_of(&[Standing::Old]) {
+            if self.terms.price == 0.0 && self.room(&offers) > 0 && self.allows_beside(&offers)(old)
+            {
+                offers.push(old);
+            }
+        }
+        offers
+    }
+
     pub fn required(&self) -> Basket {
         self.basket(&self.cheapest_of(&[Standing::Required]))
     }

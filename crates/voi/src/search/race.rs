@@ -1,6 +1,7 @@
 //! Exchanges judged by the simulated joint value. A mixture is not quite its pooled Gaussian, so the
 //! surrogates only name the rivals.
 
+use wherenext_numerics::stats::descending_order;
 use wherenext_numerics::stream::subseed;
 
 use super::market::{Market, Standing};
@@ -122,8 +123,7 @@ impl Race<'_> {
         let hopefuls = market.hopefuls(&whole);
         let mut options: Vec<(Vec<usize>, f64)> = Vec::new();
         // Of a long list, only the offers that would be missed least are worth the trouble.
-        let weakest =
-            wherenext_numerics::stats::descending_order(&market.nets_without(&whole, holder));
+        let weakest = descending_order(&market.nets_without(&whole, holder));
         for offer in weakest.into_iter().take(wanted).map(|at| holder[at]) {
             let mut rest = whole.clone();
             market.remove(&mut rest, offer);
@@ -147,18 +147,17 @@ impl Race<'_> {
             }
         }
 
-        let allows = market.allows_beside(holder);
-        let further: Vec<usize> = hopefuls
-            .into_iter()
-            .filter(|&offer| allows(offer))
-            .collect();
-        let nets = market.nets_with(&whole, &further);
-        options.extend(
-            further
-                .iter()
-                .zip(nets)
-                .map(|(&offer, net)| ([holder, &[offer]].concat(), net)),
-        );
+        // Without a price, the surrogates have already added whatever gains anything.
+        if market.terms.price > 0.0 {
+            let allows = market.allows_beside(holder);
+            let further: Vec<usize> = hopefuls
+                .into_iter()
+                .filter(|&offer| allows(offer))
+                .collect();
+            for (&offer, net) in further.iter().zip(market.nets_with(&whole, &further)) {
+                options.push(([holder, &[offer]].concat(), net));
+            }
+        }
         options.sort_by(|a, b| b.1.total_cmp(&a.1));
         options
             .into_iter()
@@ -210,7 +209,9 @@ impl Race<'_> {
         let length = self.heat_length();
         let affordable = WORK_PER_HEAT / (self.size() * (length + PREPARATION));
         let wanted = self.with_effort(affordable.clamp(RIVALS[0], RIVALS[1])) as usize;
-        let settled = SETTLED * self.market.value(&self.market.basket(holder)).abs();
+        let start = self.market.basket(holder);
+        let settled = SETTLED * self.market.value(&start).abs();
+        let negligible = self.market.negligible(&start);
         others.truncate(wanted.div_ceil(4));
 
         let rounds = self.with_effort(ROUNDS);
@@ -225,7 +226,10 @@ impl Race<'_> {
             let mut finalists = self.merged(holder, &heat);
             finalists.extend(heat.into_iter().take(FINALISTS).map(|lead| lead.rival));
             let leads = self.leads(holder, finalists, FINAL_LENGTH * length, seed("final"))?;
-            let Some(winner) = leads.into_iter().find(|lead| lead.value > lead.error) else {
+            let Some(winner) = leads
+                .into_iter()
+                .find(|lead| lead.value > lead.error + negligible)
+            else {
                 break;
             };
             *holder = winner.rival;

@@ -207,7 +207,10 @@ impl<'a> Search<'a, '_> {
     /// Values the best plan and the first over the whole map, and keeps the better.
     fn finish(self, stop: Option<Stop>) -> Result<Found<'a>, Error> {
         let market = self.market;
-        let mut plans = vec![self.best, market.offers_of(&self.first)];
+        let mut plans = vec![
+            market.with_old_restored(self.best),
+            market.offers_of(&self.first),
+        ];
         for offers in &mut plans {
             offers.sort_unstable();
         }

@@ -28,18 +28,18 @@ impl Lookahead {
 
 impl Policy for Lookahead {
     fn goal(&self, now: &Situation<'_>, _: &mut dyn Rng) -> Result<Option<usize>, Error> {
+        let sites = now.shortlist()?;
         let threshold = &now.rules.threshold;
         let noise = now.belief.noise_variance();
         let values = match self.nodes {
             Some(nodes) => {
-                let losses =
-                    losses_within_members(now.belief, threshold, noise, now.nearby, nodes)?;
+                let losses = losses_within_members(now.belief, threshold, noise, &sites, nodes)?;
                 losses.into_iter().map(|loss| -loss).collect()
             }
             None => Placement::new(now.belief, threshold.clone(), noise)?
-                .candidates(now.nearby)?
+                .candidates(&sites)?
                 .site_values()?,
         };
-        Ok(best(0..values.len(), |at| values[at]).map(|at| now.nearby[at]))
+        Ok(best(0..values.len(), |at| values[at]).map(|at| sites[at]))
     }
 }

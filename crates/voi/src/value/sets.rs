@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use wherenext_numerics::slice::sum;
 use wherenext_numerics::stream::{stream, subseed};
 use wherenext_traits::{ProgressCallback, check};
 
@@ -117,7 +118,14 @@ impl Problem<'_> {
             jackknife: self.field.is_of_draws(),
             progress,
         };
-        self.values(sets, &Sample::whole(self.undecided()), trial)
+        let mut values = self.values(sets, &Sample::whole(self.undecided()), trial)?;
+
+        // Readings might still save what little is at stake in the places that were taken as settled.
+        let settled = (self.loss.evpi() - sum(self.loss.stakes())).max(0.0);
+        for (value, set) in values.sets.iter_mut().zip(sets) {
+            value.hidden_error += if set.is_empty() { 0.0 } else { settled };
+        }
+        Ok(values)
     }
 
     /// The values of some `sets` over some undecided `places`.

@@ -4,6 +4,8 @@
 //! member were known, whose mean has a closed form. The ratio of the two has far less noise than
 //! either, and none if the members are alike.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use faer::Mat;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -122,14 +124,12 @@ impl<'a> Simulator<'a> {
             .len()
             .div_ceil(MOST_TASKS)
             .next_multiple_of(BLOCK);
+        let finished = AtomicUsize::new(done * self.outcomes.len());
         let task = |outcomes: &[Vec<f64>]| {
             let mut tally = Tally::new(set.stakes.len(), set.groups);
             for block in outcomes.chunks(BLOCK) {
-                report(
-                    self.trial.progress,
-                    done * self.outcomes.len(),
-                    sets * self.outcomes.len(),
-                )?;
+                let finished = finished.fetch_add(block.len(), Relaxed);
+                report(self.trial.progress, finished, sets * self.outcomes.len())?;
                 set.simulate(block, &mut tally);
             }
             Ok(tally)

@@ -41,13 +41,9 @@ impl Update {
         for (number, (intercepts, slopes)) in rows.enumerate() {
             let member = &network.members[number];
             network.loadings(site, row, number, &mut loadings);
-            for (at, &area) in self.areas.iter().enumerate() {
-                intercepts[at] = member.scores[area];
-                slopes[at] = loadings[area];
-                explained[at] = member.conditioning.explained()[area];
-            }
-            intercepts[self.areas.len()..].fill(0.0);
-            slopes[self.areas.len()..].fill(0.0);
+            gather(&self.areas, &member.scores, intercepts);
+            gather(&self.areas, &loadings, slopes);
+            gather(&self.areas, member.conditioning.explained(), &mut explained);
 
             let sharpened = |[explained]: [f32; 1], [score, loading]: [f32; 2]| {
                 let factor = sharpening(loading.mul_add(loading, explained));
@@ -137,4 +133,12 @@ impl Update {
         self.rows()
             .map(move |(intercepts, slopes)| (intercepts[at].into(), slopes[at].into()))
     }
+}
+
+/// Writes the entries of some `areas`, and then zeros.
+fn gather(areas: &[usize], entries: &[f32], out: &mut [f32]) {
+    for (out, &area) in out.iter_mut().zip(areas) {
+        *out = entries[area];
+    }
+    out[areas.len()..].fill(0.0);
 }

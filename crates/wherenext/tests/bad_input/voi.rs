@@ -121,7 +121,10 @@ fn searches() {
             .member_stride(1);
         let exact = Placement::new(&field, threshold(s)?, s.number(0.1))?;
         for problem in [
-            exact.clone().shortcuts(Shortcuts::none())?.memory_budget(s.count(1000)),
+            exact
+                .clone()
+                .shortcuts(Shortcuts::none())?
+                .memory_budget(s.count(1000)),
             exact.shortcuts(s.stored(&shortcuts.within(2.0, &s.points(&SITES)))?)?,
         ] {
             s.sound(problem.most_uncertain(s.count(2), &s.list(&WEIGHTS)));

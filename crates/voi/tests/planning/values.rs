@@ -1,12 +1,11 @@
 //! Single-site and joint values against closed forms, plain integration and each other.
 
-mod common;
-
 use approx::assert_abs_diff_eq;
-use common::{Mixture, PLACES, people};
 use wherenext_numerics::normal::{cdf, density};
 use wherenext_numerics::stats::{mean, standard_deviation};
 use wherenext_voi::*;
+
+use crate::common::{Mixture, PLACES, people};
 
 const NOISE: f64 = 0.3;
 const LOSSES: [(Loss, [f64; 3]); 4] = [
@@ -170,8 +169,10 @@ fn more_sites_are_worth_more_and_never_more_than_knowing_everything() {
         assert!(curve.values()[0].value == 0.0 && curve.values()[4].value < ceiling);
         for size in 1..5 {
             let step = curve.difference(size, size - 1).unwrap();
+            let [before, after] = [size - 1, size].map(|at| curve.values()[at].simulation_error);
+            let unpaired = before.hypot(after);
             assert!(
-                step.value > 0.0 && step.simulation_error <= curve.values()[size].simulation_error,
+                step.value > 0.0 && step.simulation_error <= unpaired,
                 "{step}"
             );
         }

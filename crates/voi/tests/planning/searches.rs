@@ -1,13 +1,13 @@
 //! The greedy rules, and the searches built on them.
 
-mod common;
-
 use std::ops::ControlFlow;
 
-use common::{Mixture, PLACES, people};
 use rand::RngExt;
 use wherenext_numerics::stream::stream;
 use wherenext_voi::*;
+
+use crate::common::{Mixture, PLACES, people};
+use crate::enumeration::problem;
 
 /// Covers bits: a submodular objective full of ties.
 struct Cover {
@@ -70,10 +70,6 @@ fn the_audit_catches_what_rescoring_a_few_misses() {
     };
     assert!((0..20).all(|seed| rank(seed, 200) == 1));
     assert!((0..20).any(|seed| rank(seed, 2) > 1));
-}
-
-fn problem(field: &dyn FieldEnsemble) -> Placement<'_> {
-    Placement::new(field, Threshold::above(0.0).weights(&people()), 0.3).unwrap()
 }
 
 #[test]
@@ -246,8 +242,11 @@ fn many_midpoints_approach_the_converged_searches() {
         )
         .unwrap();
     for search in [Search::FixedMeans, Search::MovingMeans] {
-        let [exact, rough] = [problem(&field).shortcuts(Shortcuts::none()).unwrap(), rough.clone()]
-            .map(|problem| problem.search(4, search, Rescoring::All).unwrap());
+        let [exact, rough] = [
+            problem(&field).shortcuts(Shortcuts::none()).unwrap(),
+            rough.clone(),
+        ]
+        .map(|problem| problem.search(4, search, Rescoring::All).unwrap());
         assert_eq!(exact.sites(), rough.sites());
         assert!(
             exact
@@ -330,7 +329,10 @@ fn neither_threads_nor_memory_change_a_bit() {
             .build()
             .unwrap()
             .install(|| {
-                let problem = problem(&field).shortcuts(Shortcuts::none()).unwrap().memory_budget(bytes);
+                let problem = problem(&field)
+                    .shortcuts(Shortcuts::none())
+                    .unwrap()
+                    .memory_budget(bytes);
                 let plans = [Search::FixedMeans, Search::MovingMeans]
                     .map(|search| problem.search(4, search, Rescoring::All).unwrap());
                 (

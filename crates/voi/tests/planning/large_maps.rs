@@ -1,0 +1,172 @@
+//! Maps too large to look at whole.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use wherenext_numerics::stats::descending_order;
+use wherenext_voi::*;
+
+use crate::Outcome;
+
+/// A square grid with a wavy mean. Each member has its own range, in cells. It counts the covariances
+/// that it is asked for.
+struct Grid {
+    side: usize,
+    ranges: Vec<f64>,
+    asked: AtomicUsize,
+}
+
+impl Grid {
+    fn new(side: usize, ranges: &[f64]) -> Self {
+        Self {
+            side,
+            ranges: ranges.to_vec(),
+            asked: AtomicUsize::new(0),
+        }
+    }
+
+    fn point(&self, place: usize) -> [f64; 2] {
+        [place % self.side, place / self.side].map(|step| step as f64)
+    }
+}
+
+impl FieldEnsemble for Grid {
+    fn members(&self) -> usize {
+        self.ranges.len()
+    }
+
+    fn places(&self) -> usize {
+        self.side * self.side
+    }
+
+    fn marginals(&self, _: usize, means: &mut [f64], variances: &mut [f64]) {
+        for (place, mean) in means.iter_mut().enumerate() {
+            let [x, y] = self.point(place).map(|step| step / self.side as f64);
+            *mean = 2.0 * (9.0 * x).sin() * (7.0 * y).cos() + 1.5 * x - y;
+        }
+        variances.fill(1.0);
+    }
+
+    fn covariances(&self, member: usize, rows: &[usize], columns: &[usize], out: &mut [f64]) {
+        self.asked.fetch_add(out.len(), Relaxed);
+        let points: Vec<[f64; 2]> = columns.iter().map(|&place| self.point(place)).collect();
+        for (out, &row) in out.chunks_mut(columns.len()).zip(rows) {
+            let [x, y] = self.point(row);
+            for (out, point) in out.iter_mut().zip(&points) {
+                let squared = (point[0] - x).powi(2) + (point[1] - y).powi(2);
+                *out = (1.0 + squared / self.ranges[member].powi(2)).powi(-2);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_shortlist_is_worth_as_much_as_greedy_search_over_every_place() -> Outcome {
+    for range in [1.5, 8.0] {
+        let grid = Grid::new(70, &[range]);
+        let problem = Placement::new(&grid, Threshold::above(1.0), 0.1)?;
+        let greedy = problem.search(8, Search::MovingMeans, Rescoring::Lazy)?;
+        let share = problem.choose(8)?.worth().value / problem.joint_value(greedy.sites())?.value;
+        assert!(share > 0.99, "{range}: {share}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_covariances_asked_for_grow_no_faster_than_the_places() -> Outcome {
+    let mut asked = Vec::new();
+    for side in [100, 300] {
+        let grid = Grid::new(side, &[0.05 * side as f64]);
+        Placement::new(&grid, Threshold::above(1.0), 0.1)?.choose(5)?;
+        asked.push(grid.asked.into_inner());
+    }
+    assert!(
+        asked[1] < 9 * asked[0] && asked[1] < 500 * 300 * 300,
+        "{asked:?}"
+    );
+    Ok(())
+}
+
+#[test]
+fn among_many_independent_places_the_best_are_found() -> Outcome {
+    let grid = Grid::new(200, &[1e-3]);
+    let weights: Vec<f64> = (0..grid.places())
+        .map(|at| 1.0 + (at * 7919 % 10_007) as f64)
+        .collect();
+    let problem = Placement::new(&grid, Threshold::above(1.0).weights(&weights), 0.0)?;
+    let risks = &problem.outlook().risks;
+    let optimum: f64 = descending_order(risks)[..30]
+        .iter()
+        .map(|&at| risks[at])
+        .sum();
+    assert!(problem.choose(30)?.worth().value > 0.999 * optimum);
+    Ok(())
+}
+
+#[test]
+fn a_sample_of_places_gives_a_mixtures_value_within_its_error() -> Outcome {
+    // Members that are alike have the closed form of one, and only the sample's error is left.
+    let sites = [1010, 5100, 9060, 15_020, 20_090];
+    let value = |ranges: &[f64], seed| {
+        let grid = Grid::new(150, ranges);
+        Placement::new(&grid, Threshold::above(1.0), 0.1)?
+            .seed(seed)
+            .simulations(200)?
+            .joint_value(&sites)
+    };
+    let truth = value(&[40.0], 0)?.value;
+    for seed in 0..5 {
+        let worth = value(&[40.0; 2], seed)?;
+        assert!(
+            worth.value != truth && worth.estimate().agrees_with(truth, 3.0),
+            "{worth} {truth}"
+        );
+        assert!(worth.simulation_error < 0.01 * truth);
+    }
+    Ok(())
+}
+
+#[test]
+fn the_average_of_a_large_map_has_its_variance_and_a_good_plan() -> Outcome {
+    let grid = Grid::new(150, &[30.0]);
+    let plan = Placement::new(&grid, Total::average(), 0.1)?.choose(4)?;
+
+    // A coarser grid over the same square is small enough to be exact.
+    let coarse = Grid::new(30, &[6.0]);
+    let exact = Placement::new(&coarse, Total::average(), 0.1)?.choose(4)?;
+    assert!((plan.ceiling() / exact.ceiling() - 1.0).abs() < 0.02);
+    assert!((plan.worth().value / exact.worth().value - 1.0).abs() < 0.02);
+    Ok(())
+}
+
+#[test]
+fn a_large_plan_keeps_to_its_terms_on_any_number_of_threads() -> Outcome {
+    let grid = Grid::new(80, &[5.0, 7.0]);
+    let points: Vec<[f64; 2]> = (0..grid.places()).map(|at| grid.point(at)).collect();
+    let costs: Vec<f64> = points.iter().map(|[x, _]| 1.0 + x / 40.0).collect();
+    let terms = Terms::new()
+        .budget(12.0)
+        .site_costs(&costs)
+        .spacing(15.0, &points);
+    let terms = terms.require(&[3]).pending(&[3000]).effort(0.25);
+    let on_threads = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        pool.install(|| Placement::new(&grid, Threshold::above(1.0), 0.1)?.recommend(&terms))
+    };
+
+    let plan = on_threads(1)?;
+    assert_eq!(plan, on_threads(3)?);
+    assert!(plan.sites()[0] == 3 && plan.cost() <= 12.0 && plan.cost() > 11.0);
+    let sites = [plan.sites(), &[3000]].concat();
+    for (at, &one) in sites.iter().enumerate() {
+        let [x, y] = points[one];
+        assert!(
+            sites[..at]
+                .iter()
+                .all(|&other| (points[other][0] - x).hypot(points[other][1] - y) >= 15.0)
+        );
+    }
+    Ok(())
+}
