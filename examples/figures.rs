@@ -59,8 +59,9 @@ fn main() -> Result<()> {
     let places = Places::new(&plots);
     let field = fit.field(&places)?;
 
-    // The best plots to sample next are those that would put the most wrong calls right.
-    let problem = Placement::new(&field, Threshold::above(LIMIT), fit.noise_variance())?;
+    // The best plots to sample next are those that would put the most wrong calls right. All the
+    // simulated scatter is measurement error, so the calls are about the smooth field.
+    let problem = Placement::for_smooth_field(&field, Threshold::above(LIMIT))?;
     let plan = problem.choose(NEXT_SAMPLES)?;
 
     // The map is darkest where the call is closest, and rings the plan.

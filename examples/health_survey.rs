@@ -68,11 +68,10 @@ fn main() -> Result<()> {
     }
     let posterior = model.posterior(&fit.draws().thin_to(PLANNING_DRAWS)?)?;
 
-    // The field, the threshold and a new survey's noise are all on the model's logit scale.
+    // The limit is a prevalence, and a new survey's noise is on the model's logit scale.
     // Weighting by population makes a wrong call count once for each person that it affects.
-    let field = posterior.field(SEED);
-    let logit_limit = Scale::Logit.forward(PREVALENCE_LIMIT);
-    let threshold = Threshold::above(logit_limit).weights(&districts.populations);
+    let field = posterior.natural_field(SEED);
+    let threshold = Threshold::above(PREVALENCE_LIMIT).weights(&districts.populations);
     let noise = Noise::PerPlace(posterior.sampling_variances(NEW_SAMPLE_SIZE)?);
     let plan = Placement::new(&field, threshold, noise)?.choose(NEW_SURVEYS)?;
 

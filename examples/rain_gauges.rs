@@ -82,7 +82,7 @@ fn main() -> Result<()> {
 
     // A gauge is worth the wrong calls that it would put right. The threshold is a logarithm too.
     let drought = Threshold::below(DROUGHT_MM.ln());
-    let problem = Placement::new(&field, drought, fit.noise_variance())?;
+    let problem = Placement::for_real_values(&field, drought)?;
 
     // The search spends the budget on sites, and picks the kind of gauge for each.
     let manual = Sensor::new(MANUAL_ERROR_SD.powi(2)).cost(MANUAL_GAUGE_COST);

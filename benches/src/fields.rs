@@ -48,7 +48,8 @@ impl Table {
         self.0.contains_key(name)
     }
 
-    fn points(&self) -> Result<Vec<[f64; 2]>> {
+    /// Each row's coordinates.
+    pub fn points(&self) -> Result<Vec<[f64; 2]>> {
         let [east, north] = if self.has("lon") {
             ["lon", "lat"]
         } else {
@@ -63,8 +64,10 @@ impl Table {
 pub struct Field {
     /// The files' path, less their endings.
     pub stem: PathBuf,
-    train: Table,
-    test: Table,
+    /// The readings to fit.
+    pub train: Table,
+    /// Those held back.
+    pub test: Table,
 }
 
 impl Field {

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use wherenext::geo::StraightLines;
-use wherenext::gp_core::{FieldPrior, OnlineBelief};
+use wherenext::gp_core::{FieldPrior, MarginalGp, OnlineBelief, Places};
 use wherenext::numerics::stream::standard_normal;
 use wherenext::voi::survey::{
     Balanced, Baseline, Budget, Lookahead, Policy, Replays, Rules, Straddle, Survey, Thompson,
@@ -9,7 +9,7 @@ use wherenext::voi::survey::{
 use wherenext::voi::table::NetBenefits;
 use wherenext::voi::{
     Action, Decision, Entropy, GaussianField, MutualInformation, Observed, Outlook, Placement,
-    Rescoring, Search, Terms, Threshold, VarianceReduction, greedy,
+    Precision, Rescoring, Search, Terms, Threshold, Total, VarianceReduction, greedy,
 };
 
 use super::{Suite, Timer};
@@ -27,6 +27,12 @@ pub const SUITES: &[Suite] = &[
         unit: "places, few undecided",
         usual: 150,
         run: |count, timer| placement(count, 20, 1.8, 2, timer),
+    },
+    Suite {
+        library: "voi",
+        unit: "cells of a map",
+        usual: 50_000,
+        run: maps,
     },
     Suite {
         library: "voi",
@@ -95,15 +101,36 @@ fn placement(
     timer.time("Placement::search, fixed means, 5", power, || {
         problem()?.search(5, Search::FixedMeans, Rescoring::All)
     })?;
-    timer.time("Placement::choose, 5", power, || problem()?.choose(5))?;
+    timer.time("Placement::choose, 5", 1, || problem()?.choose(5))?;
     let actions = [
         Action::steps(&[line], &[0.0, 4.0])?,
         Action::linear(1.0, 0.2)?,
         Action::linear(1.2, 0.0)?,
     ];
-    timer.time("Decision::choose, 5", power, || {
+    timer.time("Decision::choose, 5", 1, || {
         Decision::new(&field, &actions, 0.05)?.choose(5)
     })
+}
+
+fn maps(cells: usize, timer: &mut Timer<'_>) -> Result<()> {
+    let sites = points::<2>(500, 0);
+    let fit = MarginalGp::kriging(&sites, &readings(&sites))?.fit()?;
+    let places = Places::new(&points::<2>(cells, 1));
+    let field = fit.field(&places)?;
+    let line = || Placement::for_real_values(&field, Threshold::above(0.3));
+    timer.time("GpFit::field", 1, || fit.field(&places))?;
+    timer.time("choose 20, for a line", 1, || line()?.choose(20))?;
+    timer.time("choose 20, for precision", 1, || {
+        Placement::for_real_values(&field, Precision::everywhere())?.choose(20)
+    })?;
+    timer.time("choose 20, for the average", 1, || {
+        Placement::for_real_values(&field, Total::average())?.choose(20)
+    })?;
+    timer.time("worth_curve, to 20", 1, || line()?.worth_curve(20))?;
+
+    let stations: Vec<usize> = (0..100).collect();
+    timer.time("close 20 of 100", 1, || line()?.close(&stations, 20))?;
+    timer.time("relocate 5 of 100", 1, || line()?.relocate(&stations, 5))
 }
 
 fn plans(count: usize, timer: &mut Timer<'_>) -> Result<()> {

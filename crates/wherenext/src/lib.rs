@@ -30,7 +30,7 @@
 //! use wherenext::gp_core::{Kernel, MarginalGp, Places, Term};
 //! use wherenext::mcmc::Independence;
 //! use wherenext::model::{LogNormal, Model};
-//! use wherenext::voi::{Noise, Placement, Threshold};
+//! use wherenext::voi::{Placement, Threshold};
 //!
 //! # let sites: Vec<[f64; 2]> = (0..40).map(f64::from).map(|i| [i * 61.8 % 100.0, i * 2.5]).collect();
 //! # let values: Vec<f64> = sites.iter().map(|[x, y]| 9.0 + 2.0 * (x / 20.0).sin() * (y / 30.0).cos() + 0.4 * (x * y).sin()).collect();
@@ -47,9 +47,7 @@
 //! let plots: Vec<[f64; 2]> = (0..100).map(|i| [f64::from(i % 10) * 10.0, f64::from(i / 10) * 10.0]).collect();
 //! let draws = fit.draws().thin_to(200)?;
 //! let field = gp.condition(&draws, &Places::new(&plots))?;
-//! let noise = Noise::PerMember(draws.column("nugget")?.iter().map(|sd| sd * sd).collect());
-//!
-//! let problem = Placement::new(&field, Threshold::above(10.0), noise)?;
+//! let problem = Placement::for_real_values(&field, Threshold::above(10.0))?;
 //! let plan = problem.choose(3)?;
 //! let worth = plan.worth();
 //! println!("sample plots {:?}, to put {worth:.2} of them right", plan.sites());

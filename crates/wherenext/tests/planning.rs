@@ -81,3 +81,42 @@ fn a_plan_by_nearest_neighbours_is_worth_what_the_exact_one_is() -> Outcome {
     assert!(shortfall.value < 0.01 * best.worth().value + 3.0 * shortfall.simulation_error);
     Ok(())
 }
+
+#[test]
+fn a_count_or_a_presence_is_not_taken_for_an_exact_reading() -> Outcome {
+    let (sites, values) = readings();
+    let present: Vec<f64> = values
+        .iter()
+        .map(|&value| f64::from(value > 47.0))
+        .collect();
+    let field = MarginalGp::kriging(&sites, &present)?
+        .presences()?
+        .fit()?
+        .field(&plots())?;
+    let problem = Placement::for_real_values(&field, Threshold::above(0.5))?;
+    let plan = problem.choose(3)?;
+    let if_exact = problem.noise(0.0)?.joint_value(plan.sites())?;
+    assert!(0.0 < plan.worth().value && plan.worth().value < 0.8 * if_exact.value);
+    Ok(())
+}
+
+#[test]
+fn many_draws_and_many_sites_on_a_fine_grid_give_a_plan() -> Outcome {
+    let (sites, values) = readings();
+    let gp = MarginalGp::kriging(&sites, &values)?;
+    let grid = |side: i32| {
+        let plot =
+            |at: i32| [at % side, at / side].map(|step| f64::from(100 * step) / f64::from(side));
+        Places::new(&(0..side * side).map(plot).collect::<Vec<_>>())
+    };
+    let draw =
+        |at: i32| Parameters::new(5.0 + 0.02 * f64::from(at), 30.0 + 0.2 * f64::from(at), 0.7);
+    let draws: Vec<Parameters> = (0..200).map(draw).collect();
+
+    for (settings, side, count) in [(&draws[..], 30, 6), (&draws[199..], 40, 100)] {
+        let field = gp.condition_on(settings, &grid(side))?;
+        let plan = Placement::for_smooth_field(&field, Threshold::above(50.0))?.choose(count)?;
+        assert!(plan.sites().len() == count && plan.worth().value < plan.ceiling());
+    }
+    Ok(())
+}

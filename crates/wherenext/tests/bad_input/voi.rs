@@ -15,6 +15,7 @@ struct Field {
     weights: Vec<f64>,
     variance: f64,
     covariance: f64,
+    scatter: Scatter,
 }
 
 impl Field {
@@ -25,6 +26,10 @@ impl Field {
             weights: s.list(&[1.0, 2.0]),
             variance: s.number(1.0),
             covariance: s.number(1.0),
+            scatter: Scatter {
+                nugget: s.number(0.1),
+                sampling: s.number(0.1),
+            },
         }
     }
 }
@@ -40,6 +45,10 @@ impl FieldEnsemble for Field {
 
     fn weights(&self) -> Option<&[f64]> {
         Some(&self.weights)
+    }
+
+    fn scatter(&self, _: usize, _: usize) -> Option<Scatter> {
+        Some(self.scatter)
     }
 
     fn marginals(&self, member: usize, means: &mut [f64], variances: &mut [f64]) {
@@ -175,6 +184,32 @@ fn recommendations() {
                     .after(&s.stored(&plan)?),
             ),
         );
+        Ok(())
+    });
+}
+
+#[test]
+fn estimates_and_networks() {
+    withstands(|s| {
+        let field = Field::new(s);
+        let precision = s.stored(&Precision::weighted(&s.list(&WEIGHTS)))?;
+        let totals = [
+            Total::weighted(&s.list(&WEIGHTS)),
+            Total::average_over(&s.indices(&[1, 2])),
+        ];
+        for total in totals {
+            let problem =
+                Placement::for_smooth_field(&field, s.stored(&total)?)?.simulations(20)?;
+            s.sound(problem.joint_value(&s.indices(&[0, 1])));
+        }
+
+        let problem = Placement::for_real_values(&field, precision)?.simulations(20)?;
+        let terms = Terms::new()
+            .count(s.count(2))
+            .most_new(s.count(1))
+            .effort(0.001);
+        s.sound(problem.revise(&s.indices(&[0, 3, 4]), &terms));
+        s.sound(problem.close(&s.indices(&[0, 3]), s.count(2)));
         Ok(())
     });
 }
