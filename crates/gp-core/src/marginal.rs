@@ -223,6 +223,9 @@ impl MarginalGp {
     ///   posterior. With more, the most probable setting is enough.
     /// - A row that is listed twice counts once, and a [wild reading](GpFit::wild_readings) is set aside.
     /// - If the readings pile up at 0 and never pass it, neither do the predictions.
+    /// - If the leave-one-out errors clearly grow or shrink with the level of the map, so do the sds, the
+    ///   nugget's included. That is the *proportional effect* of skewed data. It moves no mean, and is
+    ///   not sought under a transform, or in counts, presences or censored readings.
     ///
     /// It needs two more readings than flat terms.
     ///
@@ -238,6 +241,7 @@ impl MarginalGp {
     /// assert!(shape[1] > 5.0 * shape[0]);
     /// # Ok::<(), wherenext_gp_core::Error>(())
     /// ```
+    #[doc(alias("proportional effect", "heteroscedastic"))]
     pub fn fit(&self) -> Result<GpFit, Error> {
         self.fit_by(&Estimator::default())
     }
@@ -264,13 +268,16 @@ impl MarginalGp {
         };
         let watch = Watch::new(progress);
         let (problem, engine, estimates) = job.run(&watch)?;
-        let fit = GpFit::new(
+        let mut fit = GpFit::new(
             self.readings.clone(),
             self.solver,
             problem,
             engine,
             estimates,
         )?;
+        if *estimator == Estimator::Averaged {
+            fit = fit.with_proportional_effect()?;
+        }
         watch.finish();
         Ok(fit)
     }

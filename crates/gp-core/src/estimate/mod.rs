@@ -4,6 +4,7 @@ mod average;
 mod climb;
 mod default_kernel;
 mod prior;
+mod proportional;
 mod repeats;
 mod search;
 mod typical;
@@ -19,6 +20,7 @@ use wherenext_traits::check;
 pub(crate) use self::climb::{Posterior, Surface};
 pub(crate) use self::default_kernel::default_kernel;
 pub(crate) use self::prior::Prior;
+pub(crate) use self::proportional::{LeftOut, ProportionalEffect};
 use self::search::{Likelihood, Mode, Search};
 pub(crate) use self::typical::Typical;
 use self::watch::Stage;
@@ -48,7 +50,8 @@ const REPLICATES_NEIGHBOURS: usize = 20;
 )]
 pub enum Estimator {
     /// Predictions are averaged over the parameters' posterior, under weak priors on the data's own
-    /// scales. Repeated rows count once, and a wild reading is set aside.
+    /// scales. Repeated rows count once, a wild reading is set aside, and the sds follow any
+    /// proportional effect.
     /// [`MarginalGp::fit`](crate::MarginalGp::fit) has the details.
     #[default]
     #[doc(alias("Bayesian kriging", "INLA"))]
@@ -82,6 +85,8 @@ pub(crate) struct Estimates {
     pub mode: Parameters,
     /// The settings to average over, with their weights.
     pub members: Vec<(f64, Parameters)>,
+    #[serde(default)]
+    pub proportional_effect: Option<ProportionalEffect>,
 }
 
 impl Estimates {
@@ -92,6 +97,7 @@ impl Estimates {
             wild: Vec::new(),
             members: vec![(1.0, parameters.clone())],
             mode: parameters,
+            proportional_effect: None,
         }
     }
 }

@@ -58,10 +58,12 @@ impl GpFit {
         let scale = self.problem.data.scale;
         let mut components = Vec::new();
         for (member, joint) in self.members.iter().zip(self.joints(&targets)?) {
+            let joint = self.scaled(joint);
             let at_places = Component {
                 weight: member.weight,
                 latent: joint.marginals().clone(),
                 noise_variance: member.noise_variance(),
+                noise_factors: None,
             };
             let means = at_places.moments(scale).checked()?.means;
             let averages = each(&blocks, |block| {
@@ -83,6 +85,7 @@ impl GpFit {
                 }
                 .checked()?,
                 noise_variance: 0.0,
+                noise_factors: None,
             });
         }
         Ok(self.mixture(components, vec![1.0; blocks.len()]))

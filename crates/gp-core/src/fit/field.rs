@@ -7,6 +7,7 @@ use wherenext_traits::{Draws, FieldEnsemble, Scatter, check};
 use super::sampling::Sampling;
 use super::{GpFit, Member, each};
 use crate::data::{Scale, Targets};
+use crate::estimate::ProportionalEffect;
 use crate::solver::{Engine, Joint, Problem};
 use crate::{Error, MarginalGp, Parameters, Places};
 
@@ -24,7 +25,8 @@ const SPARSE_BYTES_PER_PLACE: usize = 500;
 /// knows that scale, so a plan's line is given on the readings' own. A place is then over the line if
 /// more than half of its readings would be. It also knows its [scatter](FieldEnsemble::scatter): the
 /// nugget, and the error of a count over the place's [exposure](Places::exposures), or else over the
-/// readings' median one.
+/// readings' median one. A fit's [proportional effect](MarginalGp::fit) scales the covariances and the
+/// nugget, place by place.
 ///
 /// No covariance matrix is stored. Under the exact solver a member keeps each place's loadings on the
 /// sites, in 4 · sites · places bytes, and a block of covariances is one matrix product. Single
@@ -38,6 +40,7 @@ pub struct GpField {
     weights: Option<Vec<f64>>,
     /// Each member's, as a variance.
     nuggets: Vec<f64>,
+    effect: Option<ProportionalEffect>,
     sampling: Sampling,
     scale: Scale,
 }
@@ -95,16 +98,19 @@ impl GpFit {
         Ok(self.field_of(self.joints(&targets)?, places))
     }
 
-    pub(super) fn field_of(&self, members: Vec<Arc<dyn Joint>>, places: &Places) -> GpField {
+    /// The field made of each member's `stationary` one, under any proportional effect.
+    pub(super) fn field_of(&self, stationary: Vec<Arc<dyn Joint>>, places: &Places) -> GpField {
+        let members = stationary.into_iter().map(|own| self.scaled(own)).collect();
         let settings = self.members.iter().map(|member| &member.parameters);
         let mut field = GpField::new(members, settings, &self.problem, places);
+        field.effect = self.effect().cloned();
         if self.members.len() > 1 {
             field.weights = Some(self.members.iter().map(|member| member.weight).collect());
         }
         field
     }
 
-    /// Each member's field at some places.
+    /// Each member's field at some places, before any proportional effect.
     pub(super) fn joints(&self, targets: &Arc<Targets>) -> Result<Vec<Arc<dyn Joint>>, Error> {
         let members = self.members.len();
         let is_lean = stored_bytes(&self.problem, members, targets) > MOST_STORED_BYTES;
@@ -162,6 +168,7 @@ impl GpField {
             members,
             weights: None,
             nuggets: settings.map(|own| own.nuggets[0].powi(2)).collect(),
+            effect: None,
             sampling: Sampling::of(&problem.data, places),
             scale: problem.data.scale,
         }
@@ -199,11 +206,14 @@ impl FieldEnsemble for GpField {
 
     fn scatter(&self, member: usize, place: usize) -> Option<Scatter> {
         let marginals = self.members[member].marginals();
-        let nugget = self.nuggets[member];
+        let mean = marginals.means[place];
+        let factor = self
+            .effect
+            .as_ref()
+            .map_or(1.0, |effect| effect.factor(mean));
+        let nugget = factor * factor * self.nuggets[member];
         let variance = marginals.latent_variances[place] + nugget;
-        let sampling = self
-            .sampling
-            .variance(place, marginals.means[place], variance);
+        let sampling = self.sampling.variance(place, mean, variance);
         Some(Scatter { nugget, sampling })
     }
 }

@@ -128,8 +128,8 @@ impl fmt::Display for HeldOut {
 }
 
 impl GpFit {
-    /// Predicts each reading from all the others, without estimating the parameters again. It costs
-    /// about as much as conditioning does.
+    /// Predicts each reading from all the others, without estimating the parameters or any proportional
+    /// effect again. It costs about as much as conditioning does.
     ///
     /// The other quantities of co-kriging stay in. A wild reading is scored like any other.
     #[doc(alias("cross-validation", "LOO", "krige.cv"))]
@@ -169,13 +169,17 @@ impl GpFit {
                     .known_variances
                     .as_ref()
                     .map_or(0.0, |all| all[reading]);
+                let factor = self.effect().map_or(1.0, |effect| effect.factor(mean));
                 latent.means.push(mean);
-                latent.latent_variances.push(variance + known);
+                latent
+                    .latent_variances
+                    .push(factor * factor * variance + known);
             }
             Ok(Component {
                 weight: member.weight,
                 latent: latent.checked()?,
                 noise_variance: 0.0,
+                noise_factors: None,
             })
         })?;
 
@@ -237,7 +241,7 @@ impl Member {
         self.parameters.nuggets[self.problem.data.groups[row]].powi(2)
     }
 
-    fn predict_in_closed_form(
+    pub(super) fn predict_in_closed_form(
         &self,
         precision: &dyn Precision,
         rows: &[usize],

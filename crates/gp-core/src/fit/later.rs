@@ -19,6 +19,8 @@ impl GpFit {
     /// 0 the readings tell only the trend and the kernel. Plan on it to see what a network's stations are
     /// worth keeping for. If the readings have [times](crate::MarginalGp::times), give the places a time
     /// to come instead.
+    ///
+    /// Any [proportional effect](crate::MarginalGp::fit) goes by the later period's means.
     pub fn later_field(&self, places: &Places, persistence: f64) -> Result<GpField, Error> {
         check::PROBABILITY.one("persistence", persistence)?;
         let targets = Arc::new(self.targets(places)?);

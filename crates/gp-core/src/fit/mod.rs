@@ -6,6 +6,7 @@ mod field;
 mod held_out;
 mod later;
 mod predictive;
+mod proportional;
 mod sampling;
 mod saved;
 mod summary;
@@ -99,6 +100,19 @@ impl Member {
         })
     }
 
+    /// The one of `members` that has these `parameters`, or else a new one with no weight.
+    fn at(
+        parameters: &Parameters,
+        members: &[Self],
+        problem: &Problem,
+        engine: &Engine,
+    ) -> Result<Self, Error> {
+        match members.iter().find(|own| own.parameters == *parameters) {
+            Some(member) => Ok(member.clone()),
+            None => Self::new(problem, engine, 0.0, parameters),
+        }
+    }
+
     fn noise_variance(&self) -> f64 {
         self.parameters.nuggets[0].powi(2)
     }
@@ -132,13 +146,7 @@ impl GpFit {
         let members = each(&estimates.members, |(weight, parameters)| {
             Member::new(&problem, &engine, *weight, parameters)
         })?;
-        let at_mode = match members
-            .iter()
-            .find(|member| member.parameters == estimates.mode)
-        {
-            Some(member) => member.conditioned.clone(),
-            None => Member::new(&problem, &engine, 0.0, &estimates.mode)?.conditioned,
-        };
+        let at_mode = Member::at(&estimates.mode, &members, &problem, &engine)?.conditioned;
         Ok(Self {
             log_likelihood: wherenext_traits::check::FINITE
                 .one("the log likelihood", at_mode.log_likelihood())?,
@@ -168,6 +176,10 @@ impl GpFit {
 
     /// The variance of a new reading about the field, at a site of the first group. It is on the
     /// scale of any transform, as the [`field`](Self::field) is.
+    ///
+    /// Under a [proportional effect](crate::MarginalGp::fit) that variance changes over the map, and this
+    /// is its average over the readings' sites. Each place's own is in [`predictive`](Self::predictive)'s
+    /// answers about readings, and in the field's [scatter](wherenext_traits::FieldEnsemble::scatter).
     pub fn noise_variance(&self) -> f64 {
         self.members
             .iter()
@@ -177,7 +189,7 @@ impl GpFit {
 
     /// The log density of the readings at the [`parameters`](Self::parameters), with the field and any
     /// unknown coefficients integrated out. With flat terms it is the restricted likelihood: that of
-    /// contrasts which the trend cannot move.
+    /// contrasts which the trend cannot move. It takes no account of a proportional effect.
     pub fn log_likelihood(&self) -> f64 {
         self.log_likelihood
     }
@@ -228,9 +240,14 @@ impl GpFit {
         )?;
 
         let components = each(&self.members, |member| {
+            let mut latent = member.conditioned.predict(&targets)?;
+            let noise_factors = self
+                .effect()
+                .map(|effect| effect.scale_variances(&mut latent));
             Ok(Component {
                 weight: member.weight,
-                latent: member.conditioned.predict(&targets)?,
+                latent,
+                noise_factors,
                 noise_variance: member.noise_variance(),
             })
         })?;
@@ -281,9 +298,11 @@ impl GpFit {
                 .filter(|&draw| member_of_draw[draw] == index)
                 .collect();
             if !draws.is_empty() {
-                let drawn = member
-                    .under(engine.as_ref())?
-                    .draw(&targets, draws.len(), rng)?;
+                let conditioned = member.under(engine.as_ref())?;
+                let mut drawn = conditioned.draw(&targets, draws.len(), rng)?;
+                if let Some(effect) = self.effect() {
+                    effect.scale_draws(&conditioned.predict(&targets)?.means, &mut drawn);
+                }
                 for (draw, field) in draws.into_iter().zip(drawn) {
                     fields[draw] = self.on_own_scale(field, member.noise_variance())?;
                 }

@@ -53,6 +53,8 @@ pub(super) struct Component {
     pub weight: f64,
     pub latent: Prediction,
     pub noise_variance: f64,
+    /// Under a proportional effect, what the noise's sd is multiplied by at each place.
+    pub noise_factors: Option<Vec<f64>>,
 }
 
 /// What a question is about.
@@ -70,7 +72,8 @@ pub(super) fn floor(non_negative: bool) -> f64 {
 impl Component {
     fn mean_and_sd(&self, place: usize, subject: Subject) -> (f64, f64) {
         let noise = if subject == Subject::Reading {
-            self.noise_variance
+            let factor = self.noise_factors.as_ref().map_or(1.0, |all| all[place]);
+            factor * factor * self.noise_variance
         } else {
             0.0
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use wherenext_traits::check::{self, Requirement};
 
-use super::GpFit;
+use super::{GpFit, proportional};
 use crate::data::{Data, Readings};
 use crate::estimate::Estimates;
 use crate::solver::{Engine, Problem};
@@ -47,6 +47,15 @@ impl Saved<'_> {
         WHOLE.one("the sum of the settings' weights", weights.iter().sum())?;
 
         let data = Data::new(&self.readings, &estimates.cleaning)?;
+        if let Some(effect) = &estimates.proportional_effect {
+            effect.check()?;
+            if !proportional::suits(&data) {
+                return Err(Error::Readings(
+                    "transformed, counted or censored readings cannot have a proportional effect"
+                        .into(),
+                ));
+            }
+        }
         let problem = Problem::new(Arc::new(data), &self.covariance)?;
         let engine = Engine::restored(&problem, self.neighbours)?;
         GpFit::new(

@@ -205,6 +205,17 @@ impl fmt::Display for GpFit {
                 "\nThe field reaches {ratio:.1} times as far along azimuth {azimuth:.0}° as across it"
             )?;
         }
+        if let Some(effect) = self.effect() {
+            let [low, high] = effect.ends();
+            write!(
+                f,
+                "\nProportional effect: sds are multiplied by {:.2} where the map is below {}, and by {:.2} above {}",
+                low.factor,
+                Figure(low.mean),
+                high.factor,
+                Figure(high.mean)
+            )?;
+        }
         write!(f, "\nLog likelihood: {:.2}", self.log_likelihood)?;
         self.write_cleaning(f)
     }

@@ -2,12 +2,14 @@
 
 mod cokriging;
 mod defaults;
+mod fields;
 mod geometry;
 mod gstat;
 mod kernels;
 mod mistakes;
 mod neighbours;
 mod outcomes;
+mod proportional;
 mod saving;
 mod transforms;
 mod world;
