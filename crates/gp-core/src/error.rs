@@ -1,3 +1,4 @@
+use wherenext_traits::term::BadTerm;
 use wherenext_traits::{DrawsError, InvalidInput};
 
 /// Why a Gaussian process could not be set up or conditioned.
@@ -101,5 +102,11 @@ impl Error {
             draw,
             source: Box::new(self),
         }
+    }
+}
+
+impl From<BadTerm> for Error {
+    fn from(BadTerm { name, problem }: BadTerm) -> Self {
+        Self::term(&name, problem)
     }
 }

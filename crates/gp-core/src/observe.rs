@@ -79,7 +79,7 @@ impl MarginalGp {
         ];
 
         let likelihood = Likelihood::new(problem.clone(), self.coefficients);
-        let prior_of = |term: &Term| term.distribution(problem.data.trend.vague_sd);
+        let prior_of = |term: &Term| prior_of(term, problem.data.trend.vague_sd);
         let terms = self.readings.terms.iter();
         let result = match self.coefficients {
             Coefficients::Sampled => {
@@ -126,17 +126,15 @@ impl MarginalGp {
     }
 }
 
-impl Term {
-    fn distribution<'m>(&self, vague_sd: f64) -> Box<dyn Distribution<'m> + 'm> {
-        match &self.prior {
-            TermPrior::Flat => Box::new(Flat),
-            TermPrior::ZeroSum { sd } => Box::new(ZeroSumNormal::new(*sd)),
-            TermPrior::Vague => Box::new(ZeroSumNormal::new(vague_sd)),
-            TermPrior::Normal { means, sds } if sds.len() == 1 => {
-                Box::new(Normal::new(means[0], sds[0]))
-            }
-            TermPrior::Normal { means, sds } => Box::new(Normal::new(means, sds)),
+fn prior_of<'m>(term: &Term, vague_sd: f64) -> Box<dyn Distribution<'m> + 'm> {
+    match term.prior() {
+        TermPrior::Flat => Box::new(Flat),
+        TermPrior::ZeroSum { sd } => Box::new(ZeroSumNormal::new(*sd)),
+        TermPrior::Vague => Box::new(ZeroSumNormal::new(vague_sd)),
+        TermPrior::Normal { means, sds } if sds.len() == 1 => {
+            Box::new(Normal::new(means[0], sds[0]))
         }
+        TermPrior::Normal { means, sds } => Box::new(Normal::new(means, sds)),
     }
 }
 

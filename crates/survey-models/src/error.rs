@@ -1,4 +1,5 @@
-use wherenext_traits::{DrawsError, InvalidInput};
+use wherenext_traits::term::BadTerm;
+use wherenext_traits::{DrawsError, InvalidInput, check};
 
 /// Why a model could not be set up, fitted or read.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -18,6 +19,9 @@ pub enum Error {
         /// Why not.
         source: InvalidInput,
     },
+    /// A term of the trend cannot be used.
+    #[error(transparent)]
+    Term(#[from] BadTerm),
     /// A covariate adds nothing to those before it, among the areas that have a survey.
     #[error("`{0}` is a combination of the columns before it, so leave it out")]
     Collinear(String),
@@ -43,7 +47,6 @@ impl Error {
     }
 
     pub(crate) fn check_column(name: &str, values: &[f64], areas: usize) -> Result<(), Self> {
-        use wherenext_traits::check;
         check::length("the column", values.len(), areas)
             .and(check::FINITE.all("the column", values))
             .map_err(Self::column(name))

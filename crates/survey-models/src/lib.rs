@@ -34,6 +34,7 @@ mod agreement;
 mod basis;
 #[cfg(feature = "model")]
 mod bayes;
+mod beliefs;
 mod benchmark;
 mod disagreement;
 mod error;
@@ -56,4 +57,5 @@ pub use polish::MedianPolish;
 pub use ranking::Ranking;
 pub use scale::Scale;
 pub use student_em::{Outcome, StudentEm, StudentFit, StudentNoise};
-pub use survey::{Reading, Survey};
+pub use survey::{Reading, Survey, Variances};
+pub use wherenext_traits::Term;

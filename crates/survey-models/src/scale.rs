@@ -50,6 +50,15 @@ impl Scale {
         }
     }
 
+    /// The least and greatest values on the natural scale.
+    pub(crate) fn range(self) -> [f64; 2] {
+        match self {
+            Self::Identity => [f64::NEG_INFINITY, f64::INFINITY],
+            Self::Log => [0.0, f64::INFINITY],
+            Self::Logit | Self::Arcsine => [0.0, 1.0],
+        }
+    }
+
     /// The derivative of [`forward`](Self::forward).
     pub(crate) fn slope(self, value: f64) -> f64 {
         match self {

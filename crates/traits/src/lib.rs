@@ -40,6 +40,7 @@ mod noise;
 pub mod non_finite;
 mod progress;
 mod requirement;
+pub mod term;
 mod travel;
 mod variable;
 
@@ -53,5 +54,6 @@ pub use invalid_input::InvalidInput;
 pub use noise::NoiseModel;
 pub use progress::{Progress, ProgressCallback};
 pub use rand::Rng;
+pub use term::Term;
 pub use travel::TravelCost;
 pub use variable::Variable;

@@ -10,7 +10,6 @@ mod points;
 mod prepared;
 mod readings;
 mod scale;
-mod term;
 mod tree;
 mod trend;
 
@@ -22,7 +21,7 @@ pub(crate) use prepared::{Cleaning, Data, Targets};
 pub(crate) use readings::{Observation, Quantity, Readings};
 pub(crate) use scale::Scale;
 pub use scale::Transform;
-pub use term::Term;
-pub(crate) use term::TermPrior;
 pub(crate) use tree::{Nearest, Tree};
 pub(crate) use trend::Trend;
+pub use wherenext_traits::Term;
+pub(crate) use wherenext_traits::term::TermPrior;

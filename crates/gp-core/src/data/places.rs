@@ -1,6 +1,7 @@
 //! Where to predict.
 
 use serde::{Deserialize, Serialize};
+use wherenext_traits::term::Covariates;
 use wherenext_traits::{InvalidInput, check};
 
 use super::Points;
@@ -21,21 +22,6 @@ pub struct Places {
 }
 
 /// What the places say about one term of the trend.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Covariates {
-    Columns(Vec<Vec<f64>>),
-    Categories(Vec<String>),
-    LeftOut,
-}
-
-pub(super) fn to_columns(columns: &[impl AsRef<[f64]>]) -> Vec<Vec<f64>> {
-    columns
-        .iter()
-        .map(|column| column.as_ref().to_vec())
-        .collect()
-}
-
 pub(super) fn to_labels(labels: &[impl ToString]) -> Vec<String> {
     labels.iter().map(ToString::to_string).collect()
 }
@@ -80,12 +66,12 @@ impl Places {
 
     /// Gives the covariates of a term that has several, in the order of its labels.
     pub fn covariates(self, term: &str, columns: &[impl AsRef<[f64]>]) -> Self {
-        self.with(term, Covariates::Columns(to_columns(columns)))
+        self.with(term, Covariates::columns(columns))
     }
 
     /// Gives each place's category, for a [`Term::categories`](crate::Term::categories).
     pub fn categories(self, term: &str, categories: &[impl ToString]) -> Self {
-        self.with(term, Covariates::Categories(to_labels(categories)))
+        self.with(term, Covariates::categories(categories))
     }
 
     /// Predicts without a term, as if its covariates were 0: without an instrument's bias, say.

@@ -167,7 +167,7 @@ impl Data {
         let first_unknown = -1 - self.row_of_reading.len() as isize;
         let points = self.layout.embed("places", places, 0, first_unknown)?;
         for (name, _) in &places.covariates {
-            if terms.iter().all(|term| term.name != *name) {
+            if terms.iter().all(|term| term.name() != name) {
                 return Err(Error::term(
                     name,
                     "the places name it, but the trend has no such term",
@@ -180,7 +180,7 @@ impl Data {
             let given = places
                 .covariates
                 .iter()
-                .find(|(name, _)| *name == term.name);
+                .find(|(name, _)| name == term.name());
             columns.extend(term.columns(given.map(|(_, given)| given), points.len())?);
         }
         // The other quantities' levels come last, and are no part of the main one.
@@ -306,7 +306,7 @@ fn trend(
     let mut terms = readings.terms.clone();
     let mut columns: Vec<Vec<f64>> = Vec::new();
     for term in &terms {
-        for column in term.columns_at_sites(readings.values.len())? {
+        for column in term.own_columns(readings.values.len())? {
             let entry = |&reading: &usize| column.get(reading).copied().unwrap_or(0.0);
             columns.push(kept.iter().map(entry).collect());
         }

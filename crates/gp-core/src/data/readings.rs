@@ -91,10 +91,10 @@ impl Readings {
             term.check_prior()?;
             if self.terms[..position]
                 .iter()
-                .any(|earlier| earlier.name == term.name)
+                .any(|earlier| earlier.name() == term.name())
             {
                 return Err(Error::term(
-                    &term.name,
+                    term.name(),
                     "the trend already has a term of this name",
                 ));
             }

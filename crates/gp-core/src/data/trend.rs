@@ -62,7 +62,7 @@ impl Trend {
         for term in terms {
             let own = start..start + term.width();
             start = own.end;
-            match &term.prior {
+            match term.prior() {
                 TermPrior::Flat => trend.flat.extend(own),
                 TermPrior::Normal { means, sds } => {
                     trend.means[own.clone()].copy_from_slice(means);

@@ -18,9 +18,9 @@ const SMALLEST_CLASS: usize = 20;
 /// 0. A stationary normal field seldom gets so far.
 const LEAST_EVIDENCE: f64 = 3.0;
 
-/// Past that the effect comes in smoothly, by this power of the evidence: two thirds of it at 4 standard
-/// errors, and 94% at 6.
-const ONSET_POWER: i32 = 4;
+/// Past that the effect comes in smoothly, by this power of the evidence: as in the positive-part James-Stein
+/// estimator: under half of it at 4 standard errors, and 91% at 10.
+const ONSET_POWER: i32 = 2;
 
 /// This share of a class's errors, and at least one, count as the next largest. So a few far out in a
 /// heavy tail do not set its factor.

@@ -6,7 +6,7 @@ use wherenext_traits::{Variable, check};
 
 use super::wave::Wave;
 use super::{Priors, SmallAreaDensity};
-use crate::{Error, Scale, Survey};
+use crate::{Error, Scale, Survey, Variances};
 
 /// The shape of area effects or of survey errors.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,23 +17,6 @@ pub enum Tails {
     Normal,
     /// Student's t, with degrees of freedom that are learned.
     StudentT,
-}
-
-/// Where the surveys' sampling variances come from.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Variances {
-    /// They are the published ones, carried to the model's scale by the delta method. A survey
-    /// [from counts](Survey::from_counts) needs none: on the logit scale and with normal
-    /// [`survey_errors`](SmallAreaModel::survey_errors), its likelihood is the exact binomial one.
-    #[default]
-    Published,
-    /// From a generalised variance function (Wolter 2007), for proportions with sizes on the logit
-    /// scale. A survey's arcsine has variance c / (4 · size), where ln c is linear in standardised
-    /// log size. The published design effects are chi-square data about c (after You and Chapman
-    /// 2006). Estimates of 0 and 1 are censored: they say only that the survey fell at or past the end.
-    /// With only a few cases in each sample, it runs several percent low.
-    Smoothed,
 }
 
 /// The standard deviation of a grouping's effects.
@@ -145,7 +128,8 @@ impl SmallAreaModel {
 
     /// The classic model of one survey: normal throughout, with the published variances.
     pub fn new(scale: Scale, survey: &Survey) -> Self {
-        let (area_effects, survey_errors, variances) = Default::default();
+        let (area_effects, survey_errors) = Default::default();
+        let variances = Variances::Published;
         Self {
             scale,
             survey: survey.clone(),

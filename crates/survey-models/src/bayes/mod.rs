@@ -15,7 +15,7 @@ mod surprise;
 mod tilted;
 mod wave;
 
-pub use builder::{GroupSpread, SmallAreaModel, Tails, Variances};
+pub use builder::{GroupSpread, SmallAreaModel, Tails};
 pub use density::SmallAreaDensity;
 pub use field::AreaField;
 pub use posterior::{AreaSummary, Posterior};

@@ -7,8 +7,8 @@ use wherenext_numerics::stats::{mean, population_standard_deviation};
 use wherenext_numerics::{normal, slice, student};
 use wherenext_traits::check;
 
-use super::{SmallAreaModel, Tails, Variances, binomial};
-use crate::{Error, Scale, Survey};
+use super::{SmallAreaModel, Tails, binomial};
+use crate::{Error, Scale, Survey, Variances};
 
 /// What one area's survey says.
 #[derive(Debug, Clone, Copy, PartialEq)]

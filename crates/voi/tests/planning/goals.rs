@@ -67,6 +67,9 @@ fn left_after(mut matrix: Vec<f64>, sites: &[usize], noise: f64) -> Vec<f64> {
     matrix
 }
 
+/// A goal's loss, from the field's covariance matrix.
+type Variance<'a> = &'a dyn Fn(&[f64]) -> f64;
+
 fn variance_of_sum(matrix: &[f64], weights: &[f64]) -> f64 {
     let term = |at: usize| weights[at / PLACES] * weights[at % PLACES] * matrix[at];
     (0..PLACES * PLACES).map(term).sum()
@@ -114,7 +117,7 @@ fn a_precise_map_and_a_precise_total_reach_their_optima() -> Outcome {
             .sum()
     };
     let of_total = |matrix: &[f64]| variance_of_sum(matrix, &weights);
-    let goals: [(_, &dyn Fn(&[f64]) -> f64); 2] = [
+    let goals: [(_, Variance<'_>); 2] = [
         (
             Placement::new(&field, Precision::weighted(&weights), 0.3)?,
             &of_map,

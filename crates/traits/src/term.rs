@@ -3,35 +3,83 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
-use wherenext_traits::{InvalidInput, Variable, check};
 
-use super::places::{Covariates, to_columns, to_labels};
-use crate::Error;
+use crate::{InvalidInput, Variable, check};
 
-/// Part of a linear trend: covariates at the sites, with a normal or a flat prior on their coefficients.
+/// Part of a linear trend: covariates, with a normal or a flat prior on their coefficients.
 ///
-/// A term is checked when [`MarginalGp::trend`](crate::MarginalGp::trend) takes it.
+/// Gaussian processes and small-area models all take one through their `trend` method, which checks it.
 #[doc(alias("drift", "fixed effect", "universal kriging", "regression kriging"))]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Term {
-    pub(crate) name: String,
+    name: String,
     /// The coefficients' labels, unless there is just one coefficient.
     labels: Option<Vec<String>>,
     /// `None` for an intercept.
     covariates: Option<Covariates>,
-    pub(crate) prior: TermPrior,
+    prior: TermPrior,
 }
 
+/// What a term's covariates are at some places.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum TermPrior {
+pub enum Covariates {
+    /// A column for each coefficient.
+    Columns(Vec<Vec<f64>>),
+    /// Each place's category.
+    Categories(Vec<String>),
+    /// The term does not count at these places.
+    LeftOut,
+}
+
+impl Covariates {
+    /// Copies of some `columns`.
+    pub fn columns(columns: &[impl AsRef<[f64]>]) -> Self {
+        Self::Columns(
+            columns
+                .iter()
+                .map(|column| column.as_ref().to_vec())
+                .collect(),
+        )
+    }
+
+    /// Some `categories`, as text.
+    pub fn categories(categories: &[impl ToString]) -> Self {
+        Self::Categories(to_labels(categories))
+    }
+}
+
+fn to_labels(labels: &[impl ToString]) -> Vec<String> {
+    labels.iter().map(ToString::to_string).collect()
+}
+
+/// Why a [`Term`] cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the term `{name}`: {problem}")]
+pub struct BadTerm {
+    /// Its name.
+    pub name: String,
+    /// What is wrong.
+    pub problem: String,
+}
+
+/// The prior of a term's coefficients.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TermPrior {
+    /// Nothing is assumed.
     Flat,
+    /// Independent and normal.
     Normal {
+        /// For each coefficient.
         means: Vec<f64>,
+        /// Likewise.
         sds: Vec<f64>,
     },
+    /// Normal, less their mean.
     ZeroSum {
+        /// Before the mean is taken off.
         sd: f64,
     },
     /// Summing to zero, with a standard deviation far above the values' own.
@@ -104,7 +152,7 @@ impl Term {
         Self {
             name: name.into(),
             labels: Some(to_labels(labels)),
-            covariates: Some(Covariates::Columns(to_columns(covariates))),
+            covariates: Some(Covariates::columns(covariates)),
             prior: TermPrior::Normal {
                 means: means.to_vec(),
                 sds: sds.to_vec(),
@@ -126,19 +174,49 @@ impl Term {
         }
     }
 
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its coefficients' labels, unless there is just one coefficient.
+    pub fn labels(&self) -> Option<&[String]> {
+        self.labels.as_deref()
+    }
+
+    /// The covariates that it was made with. An intercept has none.
+    pub fn covariates(&self) -> Option<&Covariates> {
+        self.covariates.as_ref()
+    }
+
+    /// Its coefficients' prior.
+    pub fn prior(&self) -> &TermPrior {
+        &self.prior
+    }
+
+    /// An error that names this term.
+    pub fn refuse(&self, problem: impl ToString) -> BadTerm {
+        BadTerm {
+            name: self.name.clone(),
+            problem: problem.to_string(),
+        }
+    }
+
     /// The number of coefficients.
-    pub(crate) fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         self.labels.as_ref().map_or(1, Vec::len)
     }
 
-    pub(crate) fn variable(&self) -> Variable {
+    /// Its coefficients, as a variable of some draws.
+    pub fn variable(&self) -> Variable {
         match &self.labels {
             Some(labels) => Variable::labelled(&self.name, labels),
             None => Variable::scalar(&self.name),
         }
     }
 
-    pub(crate) fn check_prior(&self) -> Result<(), Error> {
+    /// Fails if the prior has a wrong length, or a number out of range.
+    pub fn check_prior(&self) -> Result<(), BadTerm> {
         let verdict = || -> Result<(), InvalidInput> {
             let width = check::count("the number of labels", self.width(), 1..=usize::MAX)?;
             match &self.prior {
@@ -152,29 +230,28 @@ impl Term {
                 TermPrior::Flat | TermPrior::Vague => Ok(()),
             }
         };
-        verdict().map_err(|problem| Error::term(&self.name, problem))
+        verdict().map_err(|problem| self.refuse(problem))
     }
 
-    /// The covariates at the `count` sites.
-    pub(super) fn columns_at_sites(&self, count: usize) -> Result<Vec<Vec<f64>>, Error> {
+    /// A column for each coefficient, from its own covariates, of which there must be `count`.
+    pub fn own_columns(&self, count: usize) -> Result<Vec<Vec<f64>>, BadTerm> {
         self.columns(self.covariates.as_ref(), count)
     }
 
     /// A column for each coefficient, from what is `given` about `count` places.
-    pub(super) fn columns(
+    pub fn columns(
         &self,
         given: Option<&Covariates>,
         count: usize,
-    ) -> Result<Vec<Vec<f64>>, Error> {
-        let named = |problem: InvalidInput| Error::term(&self.name, problem);
+    ) -> Result<Vec<Vec<f64>>, BadTerm> {
+        let named = |problem: InvalidInput| self.refuse(problem);
         let width = self.width();
         let request = format_args!("a term of {width} covariates at {count} places");
         check::memory(request, &[32, width, count], "use fewer").map_err(named)?;
 
         match given {
             None if self.covariates.is_none() => Ok(vec![vec![1.0; count]; width]),
-            None => Err(Error::term(
-                &self.name,
+            None => Err(self.refuse(
                 "give its covariates at the places, or leave it out with `Places::without`",
             )),
             Some(Covariates::LeftOut) => Ok(vec![vec![0.0; count]; width]),
@@ -193,7 +270,7 @@ impl Term {
         }
     }
 
-    fn indicators(&self, categories: &[String]) -> Result<Vec<Vec<f64>>, Error> {
+    fn indicators(&self, categories: &[String]) -> Result<Vec<Vec<f64>>, BadTerm> {
         let labels = self.labels.iter().flatten();
         let column_of: HashMap<&String, usize> = labels.zip(0..).collect();
 
@@ -201,7 +278,7 @@ impl Term {
         for (place, category) in categories.iter().enumerate() {
             let Some(&column) = column_of.get(category) else {
                 let problem = format!("place {place} is in `{category}`, which no reading is in");
-                return Err(Error::term(&self.name, problem));
+                return Err(self.refuse(problem));
             };
             columns[column][place] = 1.0;
         }
