@@ -105,8 +105,34 @@ impl Beliefs {
 
     /// The same on the natural scale.
     pub fn natural(&self, area: usize) -> Moments {
-        let back = |(weight, own): (f64, Moments)| (weight, own.back_from(self.scale));
+        self.natural_after(area, 0.0)
+    }
+
+    fn natural_after(&self, area: usize, shift: f64) -> Moments {
+        let back = |(weight, own): (f64, Moments)| {
+            (
+                weight,
+                Moments {
+                    mean: own.mean + shift,
+                    ..own
+                }
+                .back_from(self.scale),
+            )
+        };
         Moments::of_mixture(self.parts(area).map(back))
+    }
+
+    /// The moments of an area's actual mean, once the model's value is moved by `shift` on its own scale.
+    pub fn shifted(&self, area: usize, shift: f64) -> Moments {
+        self.actual(area, self.natural_after(area, shift))
+    }
+
+    /// The shift that moves an area's actual mean by about its variance.
+    pub fn response(&self, area: usize) -> f64 {
+        let natural = self.natural(area);
+        let share = self.unsampled(area).map_or(1.0, |own| own.share);
+        let shift = self.actual(area, natural).variance * self.scale.slope(natural.mean) / share;
+        if shift.is_finite() { shift } else { 0.0 }
     }
 
     fn unsampled(&self, area: usize) -> Option<Unsampled> {
@@ -133,7 +159,7 @@ impl Beliefs {
         let Some(unsampled) = self.unsampled(area) else {
             return Moments { mean, variance };
         };
-        let scatter = unsampled.scatter(self.scale, mean, variance);
+        let scatter = unsampled.scatter(self.scale, Moments { mean, variance });
         Moments {
             mean: unsampled.whole(mean),
             variance: unsampled.share.powi(2) * (variance + scatter),
@@ -162,7 +188,10 @@ impl Beliefs {
             );
         }
         let mean = mean.clamp(1.0 / count, 1.0 - 1.0 / count);
-        blurred(unsampled.scatter(self.scale, mean, variance) * self.scale.slope(mean).powi(2))
+        blurred(
+            unsampled.scatter(self.scale, Moments { mean, variance })
+                * self.scale.slope(mean).powi(2),
+        )
     }
 
     /// Each area's central interval.

@@ -5,14 +5,14 @@
 //! use wherenext_survey_models::margins;
 //!
 //! // Two age groups' counts of poor children, out of 2,000 ± 100, all with 90% margins.
-//! let margin = margins::of_proportion(300.0, margins::of_sum(&[60.0, 80.0])?, 2000.0, 100.0)?;
+//! let margin = margins::of_proportion(300.0, margins::of_cells(&[110.0, 190.0], &[60.0, 80.0])?, 2000.0, 100.0)?;
 //! assert!((margins::to_standard_error(margin, 0.9)? - 0.030).abs() < 1e-3);
 //! # Ok::<(), wherenext_traits::InvalidInput>(())
 //! ```
 
 use statrs::distribution::{ContinuousCDF, Normal};
 use wherenext_traits::InvalidInput;
-use wherenext_traits::check::{FRACTION, NON_NEGATIVE, POSITIVE};
+use wherenext_traits::check::{FINITE, FRACTION, NON_NEGATIVE, POSITIVE, length};
 
 /// The margin, at this `confidence`, of a normal estimate with this standard error.
 pub fn from_standard_error(standard_error: f64, confidence: f64) -> Result<f64, InvalidInput> {
@@ -26,7 +26,33 @@ pub fn to_standard_error(margin: f64, confidence: f64) -> Result<f64, InvalidInp
     Ok(NON_NEGATIVE.one("margin", margin)? / from_standard_error(1.0, confidence)?)
 }
 
-/// The margin of a sum or a difference.
+/// The margin of a sum of census cells, from their `estimates` and `margins`.
+///
+/// A cell of 0 is published with a margin that is the same for every empty cell of its area. Among those
+/// only the largest counts, as the Census Bureau advises.
+///
+/// ```
+/// let margin = wherenext_survey_models::margins::of_cells(&[0.0, 0.0, 0.0, 40.0], &[12.0, 12.0, 12.0, 16.0])?;
+/// assert_eq!(margin, 20.0);
+/// # Ok::<(), wherenext_traits::InvalidInput>(())
+/// ```
+pub fn of_cells(estimates: &[f64], margins: &[f64]) -> Result<f64, InvalidInput> {
+    length("margins", margins.len(), estimates.len())?;
+    FINITE.all("estimates", estimates)?;
+    NON_NEGATIVE.all("margins", margins)?;
+    let mut of_empty: f64 = 0.0;
+    let mut of_others: f64 = 0.0;
+    for (&estimate, &margin) in estimates.iter().zip(margins) {
+        if estimate == 0.0 {
+            of_empty = of_empty.max(margin);
+        } else {
+            of_others = of_others.hypot(margin);
+        }
+    }
+    Ok(of_others.hypot(of_empty))
+}
+
+/// The margin of a sum or a difference of independent estimates. If some may be 0, use [`of_cells`].
 pub fn of_sum(margins: &[f64]) -> Result<f64, InvalidInput> {
     NON_NEGATIVE.all("margins", margins)?;
     Ok(margins

@@ -252,6 +252,11 @@ impl FayHerriotFit {
         })
     }
 
+    /// The scale that the model worked on. For proportions that is the [logit](crate::Variances::Pooled).
+    pub fn scale(&self) -> Scale {
+        self.beliefs.scale
+    }
+
     /// Each area's result, surveyed or not.
     pub fn areas(&self) -> &[AreaEstimate] {
         &self.areas

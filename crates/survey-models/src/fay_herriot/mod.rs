@@ -131,7 +131,8 @@ impl FayHerriot {
                 "smoothed variances need a `SmallAreaModel`".into(),
             ));
         }
-        let sampling = self.survey.sampling(self.scale, self.variances)?;
+        let scale = self.survey.working_scale(self.scale, self.variances);
+        let sampling = self.survey.sampling(scale, self.variances)?;
         let surveyed: Vec<bool> = sampling.observations.iter().map(Option::is_some).collect();
         let columns = design::columns(&self.terms, !self.lacks_intercept, surveyed.len())?;
 
@@ -148,6 +149,6 @@ impl FayHerriot {
             columns.len() + spare..=usize::MAX,
         )?;
         let basis = crate::basis::Basis::of(columns, &surveyed)?;
-        FayHerriotFit::new(basis, sampling, self.scale, self.method)
+        FayHerriotFit::new(basis, sampling, scale, self.method)
     }
 }

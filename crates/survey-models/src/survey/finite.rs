@@ -7,6 +7,7 @@ use wherenext_numerics::gamma::ln_gamma;
 use super::Survey;
 use super::sampling::Unit;
 use crate::Scale;
+use crate::beliefs::Moments;
 
 /// One area's units that were not sampled.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -48,13 +49,24 @@ impl Unsampled {
         }
     }
 
-    /// The variance of their mean about a model's value that has this natural `mean` and `variance`.
-    pub fn scatter(&self, scale: Scale, mean: f64, variance: f64) -> f64 {
-        let of_one = match self.unit {
-            Unit::Variance(scaled) => scaled / scale.slope(mean).powi(2),
-            Unit::DesignEffect(_) => (mean * (1.0 - mean) - variance).max(0.0),
+    /// The variance of their mean about a model's value that has these `natural` moments.
+    pub fn scatter(&self, scale: Scale, natural: Moments) -> f64 {
+        let unit = match self.unit {
+            Unit::DesignEffect(_) => Unit::DesignEffect(1.0),
+            own => own,
         };
-        of_one / self.count.max(1.0)
+        unit.variance(scale, natural) / self.count.max(1.0)
+    }
+}
+
+impl Unit {
+    /// On the natural scale, about a model's value that has these `natural` moments.
+    pub fn variance(self, scale: Scale, natural: Moments) -> f64 {
+        let Moments { mean, variance } = natural;
+        match self {
+            Self::Variance(scaled) => scaled / scale.slope(mean).powi(2),
+            Self::DesignEffect(effect) => effect * (mean * (1.0 - mean) - variance).max(0.0),
+        }
     }
 }
 

@@ -20,7 +20,7 @@ const CENSUS_SIZE: f64 = 1e8;
 
 /// A proportion that is taken as normal gets the variance of a rate that is shrunk towards the overall
 /// one, as if by this many cases. Its own rate would give the most weight to the lowest estimates.
-const STEADYING_CASES: f64 = 20.0;
+const STEADYING_CASES: f64 = 100.0;
 
 /// Where the sampling variances come from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,8 +33,9 @@ pub enum Variances {
     /// replaced. Without them the errors stand as published, and a 0 is refused.
     ///
     /// Estimates that all lie from 0 to 1, with errors like binomial ones, are taken as proportions. It is
-    /// their design effects that are pooled. On the logit scale they get a binomial likelihood on their effective counts, and on
-    /// the log scale a Poisson one, so zeros need no patch.
+    /// their design effects that are pooled. They get a binomial likelihood on their effective counts, so zeros
+    /// need no patch. For that, a model that was asked for the natural or the arcsine scale works on the
+    /// logit scale instead, unless you gave it priors. On the log scale the likelihood is Poisson.
     #[default]
     #[doc(alias("GVF", "generalized variance function", "effective sample size"))]
     Pooled,
@@ -85,13 +86,33 @@ pub(crate) enum Unit {
 }
 
 impl Survey {
+    fn has_sizes(&self) -> bool {
+        self.readings.iter().flatten().all(|own| own.size.is_some())
+    }
+
+    fn is_of_shares_of_units(&self) -> bool {
+        let is_binomial_like = |effect: f64| effect >= LEAST_DESIGN_EFFECT;
+        self.is_of_proportions() && self.typical_design_effect().is_none_or(is_binomial_like)
+    }
+
+    /// The scale to work on, if this one is `asked` for. Counts need one that keeps a rate in range.
+    pub(crate) fn working_scale(&self, asked: Scale, variances: Variances) -> Scale {
+        let are_counted =
+            variances == Variances::Pooled && self.has_sizes() && self.is_of_shares_of_units();
+        match asked {
+            Scale::Identity if self.is_of_events => Scale::Log,
+            Scale::Identity | Scale::Arcsine if are_counted => Scale::Logit,
+            _ => asked,
+        }
+    }
+
     /// Smoothed variances are a Bayesian model's own affair, and are taken here as published.
     pub(crate) fn sampling(&self, scale: Scale, variances: Variances) -> Result<Sampling, Error> {
         if self.is_of_events && scale != Scale::Log {
             return Err(Error::Model("counts of events need the log scale".into()));
         }
-        let has_sizes = self.readings.iter().flatten().all(|own| own.size.is_some());
-        let units = if has_sizes {
+
+        let units = if self.has_sizes() {
             self.units(scale)
         } else {
             Ok(None)
@@ -156,10 +177,7 @@ impl Survey {
 
     /// Each area's pooled unit variance, or `None` if no area has an error to pool.
     fn units(&self, scale: Scale) -> Result<Option<Vec<Unit>>, Error> {
-        let is_binary = self
-            .typical_design_effect()
-            .is_none_or(|own| own >= LEAST_DESIGN_EFFECT);
-        let is_of_proportions = self.is_of_proportions() && is_binary;
+        let is_of_proportions = self.is_of_shares_of_units();
         let has_error = self.has_error();
         let mut own = vec![None; self.areas()];
         for (area, reading) in self.readings.iter().enumerate() {

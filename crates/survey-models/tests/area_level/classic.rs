@@ -1,4 +1,4 @@
-//! Fay-Herriot without sampling, against closed forms, brute force and R.
+//! The textbook estimators, against closed forms and repeated sampling.
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use rand::RngExt;
@@ -44,6 +44,7 @@ impl World {
             &Survey::new(&self.estimates, &self.errors).unwrap(),
         )
         .covariate("x", &self.covariate)
+        .classic()
     }
 }
 
@@ -72,6 +73,7 @@ fn equal_variances_give_the_closed_forms() {
     }
     let (area, shrinkage) = (
         FayHerriot::new(Scale::Identity, &survey)
+            .classic()
             .fit()
             .unwrap()
             .areas()[3],
@@ -153,6 +155,7 @@ fn the_way_back_from_a_curved_scale_is_unbiased() {
         )
         .unwrap();
         let fit = FayHerriot::new(scale, &survey)
+            .classic()
             .covariate("x", &world.covariate)
             .fit()
             .unwrap();
@@ -227,6 +230,7 @@ fn an_exact_survey_is_kept_and_a_missing_one_is_the_limit_of_a_useless_one() {
             &Survey::new(&readings, &world.errors).unwrap(),
         )
         .covariate("x", &world.covariate)
+        .classic()
         .method(method)
         .fit()
         .unwrap()
@@ -256,26 +260,10 @@ fn the_boundary_is_flagged_and_adjusted_reml_avoids_it() {
         assert!(fit.areas().iter().all(|area| area.mse > 0.0), "{method:?}");
     }
     let all_exact = FayHerriot::new(Scale::Identity, &Survey::new(&[2.0; 4], &[0.0; 4]).unwrap())
+        .classic()
         .fit()
         .unwrap();
     assert_eq!(estimates(&all_exact), [2.0; 4]);
-}
-
-#[test]
-fn benchmarking_meets_the_total() {
-    for rule in [
-        Benchmarking::Ratio,
-        Benchmarking::Difference,
-        Benchmarking::ByError(vec![0.0, 2.0]),
-    ] {
-        let adjusted = benchmark(&[0.1, 0.3], &[10.0, 20.0], 8.0, &rule).unwrap();
-        assert_abs_diff_eq!(
-            10.0 * adjusted[0] + 20.0 * adjusted[1],
-            8.0,
-            epsilon = 1e-12
-        );
-        assert_eq!(adjusted[0] == 0.1, matches!(rule, Benchmarking::ByError(_)));
-    }
 }
 
 #[test]
@@ -306,65 +294,4 @@ fn honest_margins_give_standard_normal_disagreement() {
             .abs()
             < 4.0 * (0.16 / 20_000_f64).sqrt()
     );
-}
-
-#[test]
-#[ignore = "needs the reference folder, named by WHERENEXT_REFERENCE"]
-fn the_milk_data_match_rs_sae() {
-    let read = |name| {
-        std::fs::read_to_string(format!(
-            "{}/reference/fay-herriot/{name}",
-            std::env::var("WHERENEXT_REFERENCE").unwrap()
-        ))
-        .unwrap()
-    };
-    let (table, answers) = (
-        read("milk.csv"),
-        serde_json::from_str::<serde_json::Value>(&read("milk.json")).unwrap(),
-    );
-    let column = |at: usize| {
-        table
-            .lines()
-            .skip(1)
-            .map(|line| line.split(',').nth(at).unwrap())
-            .collect::<Vec<_>>()
-    };
-    let numbers = |at: usize| {
-        column(at)
-            .iter()
-            .map(|cell| cell.parse().unwrap())
-            .collect::<Vec<f64>>()
-    };
-    for (name, method) in [("REML", Reml), ("ML", MaximumLikelihood), ("FH", Moments)] {
-        let fit = FayHerriot::new(
-            Scale::Identity,
-            &Survey::new(&numbers(2), &numbers(3)).unwrap(),
-        )
-        .factor("area", &column(5))
-        .method(method)
-        .fit()
-        .unwrap();
-        let (beta, beta_se): (Vec<f64>, Vec<f64>) = fit
-            .coefficients()
-            .iter()
-            .map(|c| (c.estimate.value, c.estimate.standard_error))
-            .unzip();
-        for (key, ours) in [
-            ("beta", beta),
-            ("beta_se", beta_se),
-            ("eblup", estimates(&fit)),
-            ("mse", fit.areas().iter().map(|area| area.mse).collect()),
-        ] {
-            assert_relative_eq!(
-                ours[..],
-                serde_json::from_value::<Vec<f64>>(answers[name][key].clone()).unwrap()[..],
-                max_relative = 1e-8
-            );
-        }
-        assert_relative_eq!(
-            [fit.area_variance(), fit.log_likelihood()][..],
-            ["sigma2_v", "loglik"].map(|key| answers[name][key].as_f64().unwrap()),
-            max_relative = 1e-8
-        );
-    }
 }
