@@ -32,7 +32,8 @@ pub fn choose(
     moving: &ValuedPlan,
     results: &mut Results,
 ) -> Result<Recommended> {
-    let recommendation = problem.choose(study.options.monitors)?;
+    let choose = || Ok(problem.choose(study.options.monitors)?);
+let recommendation = study.console.stage("recommended plan", choose)?;
     let plan = recommendation.plan();
 
     // The first set is the one to beat, and the last is the whole plan.
@@ -40,10 +41,8 @@ pub fn choose(
     let mut sets = vec![moving.picks()];
     sets.extend(prefixes(plan.sites(), &sizes));
     let whole_plan = sets.len() - 1;
-    let joint = problem
-        .clone()
-        .simulations(SIMULATIONS)?
-        .joint_values(&sets)?;
+    let compare = || Ok(problem.clone().simulations(SIMULATIONS)?.joint_values(&sets)?);
+let joint = study.console.stage("its lead over moving means", compare)?;
     let worths = joint.values();
 
     let recommended = Recommended {

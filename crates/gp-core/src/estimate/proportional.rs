@@ -1,7 +1,7 @@
 //! The proportional effect: errors that are larger where the map is high, or where it is low.
 //!
 //! The readings are put in classes by their leave-one-out means. A class's factor is the root mean square
-//! of its standardised errors, relative to the whole's. Neighbouring classes are pooled until the factors
+//! of its standardised errors. Neighbouring classes are pooled until the factors
 //! run one way, which is isotonic regression. No curve is assumed, since none suits both a lognormal
 //! field and one that is half dry.
 
@@ -18,9 +18,9 @@ const SMALLEST_CLASS: usize = 20;
 /// 0. A stationary normal field seldom gets so far.
 const LEAST_EVIDENCE: f64 = 3.0;
 
-/// Past that the effect comes in smoothly, by this power of the evidence: as in the positive-part James-Stein
-/// estimator: under half of it at 4 standard errors, and 91% at 10.
-const ONSET_POWER: i32 = 2;
+/// Past that the effect comes in smoothly, by this power of the evidence: two thirds of it at 4 standard
+/// errors, and 94% at 6.
+const ONSET_POWER: i32 = 4;
 
 /// This share of a class's errors, and at least one, count as the next largest. So a few far out in a
 /// heavy tail do not set its factor.
@@ -42,7 +42,7 @@ pub(crate) struct LeftOut {
 }
 
 /// What a place's sd is multiplied by, as a function of its mean: linear between some knots, and
-/// constant beyond them. Over the readings, its mean square is 1.
+/// constant beyond them.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct ProportionalEffect {
     knots: Vec<Knot>,
@@ -66,25 +66,18 @@ impl ProportionalEffect {
             return None;
         }
         let classes = classes(&readings, evidence.signum());
-        let overall = Class::of(&readings).spread;
-        if classes.len() < 2 || overall == 0.0 {
+        if classes.len() < 2 {
             return None;
         }
 
         let strength = 1.0 - (LEAST_EVIDENCE / evidence).powi(ONSET_POWER);
         let knot = |class: &Class| Knot {
             mean: class.mean,
-            factor: (class.spread / overall).max(LEAST_FACTOR).powf(strength),
+            factor: class.spread.max(LEAST_FACTOR).powf(strength),
         };
-        let mut effect = Self {
+        Some(Self {
             knots: classes.iter().map(knot).collect(),
-        };
-        let square = |reading: &LeftOut| effect.factor(reading.mean).powi(2);
-        let level = mean(&readings.iter().map(square).collect::<Vec<_>>()).sqrt();
-        for knot in &mut effect.knots {
-            knot.factor /= level;
-        }
-        Some(effect)
+        })
     }
 
     /// Checks one that was saved.
