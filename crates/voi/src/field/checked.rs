@@ -86,6 +86,17 @@ impl<'a> Field<'a> {
         })
     }
 
+    /// The same field, in which a total's covariances come from all of its terms, not a sample.
+    pub(crate) fn with_every_term(&self) -> Self {
+        Self {
+            total: self
+                .total
+                .as_ref()
+                .map(|total| Arc::new(total.with_every_term())),
+            ..self.clone()
+        }
+    }
+
     /// The number of places that can be read.
     pub(crate) fn places(&self) -> usize {
         self.source.places()

@@ -3,9 +3,12 @@
 //! On a curved scale the sum is taken as linear in the latent values, with each place's expected
 //! gradient. By Stein's lemma that leaves its covariance with any reading exact.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use wherenext_numerics::quadrature::Rule;
-use wherenext_numerics::slice::dot;
+use wherenext_numerics::slice::{add_scaled, dot};
+use wherenext_numerics::stats::descending_order;
 use wherenext_numerics::stream::stream;
 
 use super::{Field, Marginals, ScaleTable};
@@ -13,12 +16,18 @@ use crate::Error;
 use crate::error::in_order;
 use crate::value::Sample;
 
-/// The sum's covariance with a place comes from this many of its terms, and its variance from this
-/// many of those covariances. Neither is then quadratic in the places.
-const MOST_TERMS: usize = 16_384;
-const MOST_ROWS: usize = 1024;
+/// The sum's variance comes from the covariances of this many places with this many of its terms, so
+/// that it is not quadratic in the places.
+const ROWS: usize = 1024;
+const TERMS: usize = 16_384;
 
-/// Covariances are fetched for this many rows at a time.
+/// A search would go wherever a sample of the terms happens to crowd. So its sample grows by this
+/// factor until the covariances of this many places have no more than this relative error.
+const GROWTH: usize = 4;
+const ROWS_CHECKED: usize = 32;
+const TOLERANCE: f64 = 0.05;
+
+/// Covariances are fetched for this many rows at a time, and [`TERMS`] columns.
 const ROWS_AT_ONCE: usize = 128;
 
 /// The nodes of the rule that averages over a place's latent value.
@@ -27,9 +36,12 @@ const NODES: usize = 12;
 pub(super) struct TotalPlace {
     /// The total's own index, which is the number of other places.
     index: usize,
+    /// The terms that its covariances are summed over.
     terms: Sample,
+    /// The standard deviation of each place's term.
+    pub sizes: Arc<[f64]>,
     /// For each member, the total's gradient in each place's latent value.
-    gradients: Vec<Vec<f64>>,
+    gradients: Arc<[Vec<f64>]>,
 }
 
 impl TotalPlace {
@@ -46,13 +58,14 @@ impl TotalPlace {
             sizes.fold(0.0, f64::max) * marginals.pooled_variances[place].sqrt()
         };
         let sizes: Vec<f64> = (0..field.places()).map(size).collect();
-        let total = Self {
+        let mut total = Self {
             index: field.places(),
-            terms: Sample::in_proportion(&sizes, MOST_TERMS, &mut stream(0, 0)),
-            gradients,
+            terms: Sample::in_proportion(&sizes, TERMS, &mut stream(0, 0)),
+            sizes: sizes.into(),
+            gradients: gradients.into(),
         };
 
-        let rows = Sample::in_proportion(&sizes, MOST_ROWS, &mut stream(0, 1));
+        let rows = Sample::in_proportion(&total.sizes, ROWS, &mut stream(0, 1));
         let variance = |member: usize| {
             let covariances = total.with_places(field, member, &rows.places)?;
             Ok(dot(&total.coefficients(member, &rows), &covariances).max(0.0))
@@ -62,7 +75,41 @@ impl TotalPlace {
             marginals.variances[member].push(variance);
         }
         let marginals = Marginals::new(marginals.weights, marginals.means, marginals.variances)?;
+        total.sample_enough_terms(field)?;
         Ok((total, marginals))
+    }
+
+    /// The same total, with covariances that take in every term.
+    pub fn with_every_term(&self) -> Self {
+        let counts = |&place: &usize| self.sizes[place] > 0.0;
+        Self {
+            index: self.index,
+            terms: Sample::whole((0..self.index).filter(counts).collect()),
+            sizes: self.sizes.clone(),
+            gradients: self.gradients.clone(),
+        }
+    }
+
+    /// The shorter the field's range, the more terms it takes.
+    fn sample_enough_terms(&mut self, field: &Field<'_>) -> Result<(), Error> {
+        if !self.terms.is_partial() {
+            return Ok(());
+        }
+        let member = descending_order(&field.marginals.weights)[0];
+        let rows = Sample::in_proportion(&self.sizes, ROWS_CHECKED, &mut stream(0, 2)).places;
+        let exact = self.with_every_term().with_places(field, member, &rows)?;
+        let length = |list: &[f64]| list.iter().copied().fold(0.0, f64::hypot);
+
+        while self.terms.is_partial() {
+            let mut errors = self.with_places(field, member, &rows)?;
+            add_scaled(&mut errors, -1.0, &exact);
+            if length(&errors) <= TOLERANCE * length(&exact) {
+                break;
+            }
+            let size = GROWTH * self.terms.len();
+            self.terms = Sample::in_proportion(&self.sizes, size, &mut stream(0, 0));
+        }
+        Ok(())
     }
 
     /// Each sampled place's gradient, times the number of places that it stands for.
@@ -80,17 +127,27 @@ impl TotalPlace {
         places: &[usize],
     ) -> Result<Vec<f64>, Error> {
         let coefficients = self.coefficients(member, &self.terms);
-        let mut totals = Vec::with_capacity(places.len());
-        for some in places.chunks(ROWS_AT_ONCE) {
-            let mut block = field.source_covariances(member, some, &self.terms.places)?;
-            for (row, &place) in some.iter().enumerate() {
-                let row = &mut block[row * coefficients.len()..][..coefficients.len()];
-                // A place's own term counts exactly once, so that being in the sample is no advantage.
-                if let Ok(at) = self.terms.places.binary_search(&place) {
-                    row[at] = 0.0;
+        // A place's own term counts exactly once, so that being in the sample is no advantage.
+        let own = |&at: &usize| self.gradients[member][at] * field.marginals.variances[member][at];
+        let mut totals: Vec<f64> = places.iter().map(own).collect();
+
+        let parts = self
+            .terms
+            .places
+            .chunks(TERMS)
+            .zip(coefficients.chunks(TERMS));
+        for (terms, coefficients) in parts {
+            for (some, totals) in places
+                .chunks(ROWS_AT_ONCE)
+                .zip(totals.chunks_mut(ROWS_AT_ONCE))
+            {
+                let mut block = field.source_covariances(member, some, terms)?;
+                for (at, row) in block.chunks_mut(terms.len()).enumerate() {
+                    if let Ok(own) = terms.binary_search(&some[at]) {
+                        row[own] = 0.0;
+                    }
+                    totals[at] += dot(row, coefficients);
                 }
-                let own = self.gradients[member][place] * field.marginals.variances[member][place];
-                totals.push(own + dot(row, &coefficients));
             }
         }
         Ok(totals)

@@ -47,6 +47,9 @@ impl Precision {
 /// A plan's ceiling is the total's variance today, and its worth is the part that the readings
 /// remove. Past 1,024 places that variance is estimated from a sample of them, to a few per cent.
 ///
+/// On a field of logarithms or the like, both figures cover only the part of the total that is linear
+/// in the latent values. They are too low once a logarithm's standard deviation nears 1.
+///
 /// ```
 /// use wherenext_voi::{GaussianField, Placement, Total};
 ///

@@ -20,6 +20,9 @@ use crate::value::{POOLED_MEMBERS, Sample};
 const TABLE_WORK: usize = 4_000_000;
 const STEPS: [usize; 2] = [30, 126];
 
+/// It has at least this many entries. A total is one place, of which a reading may explain very little.
+const FEWEST_ENTRIES: usize = 1024;
+
 /// Correlations are fetched for this many sites at a time.
 const SITES_AT_ONCE: usize = 128;
 
@@ -73,6 +76,7 @@ impl Surrogate {
         let weighted = places.places.iter().zip(&places.weights);
         let stakes = weighted.map(|(&place, weight)| weight * problem.loss.stakes()[place]);
         let work = places.len().max(1) * problem.loss.relative_work();
+        let steps = (TABLE_WORK / work).clamp(STEPS[0], STEPS[1]);
         let mut surrogate = Self {
             rows: rows.into_iter().flatten().collect(),
             offers: offers
@@ -80,7 +84,7 @@ impl Surrogate {
                 .map(|offer| (offer.position, pooled.signal(offer.pick)))
                 .collect(),
             table: Vec::new(),
-            steps: (TABLE_WORK / work).clamp(STEPS[0], STEPS[1]),
+            steps: steps.max(FEWEST_ENTRIES / places.len().max(1)),
             largest_stake: stakes.fold(1e-200, f64::max),
             places,
         };

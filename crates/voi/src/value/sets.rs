@@ -118,7 +118,11 @@ impl Problem<'_> {
             jackknife: self.field.is_of_draws(),
             progress,
         };
-        let mut values = self.values(sets, &Sample::whole(self.undecided()), trial)?;
+        let whole = Self {
+            field: self.field.with_every_term(),
+            ..self.clone()
+        };
+        let mut values = whole.values(sets, &Sample::whole(self.undecided()), trial)?;
 
         // Readings might still save what little is at stake in the places that were taken as settled.
         let settled = (self.loss.evpi() - sum(self.loss.stakes())).max(0.0);

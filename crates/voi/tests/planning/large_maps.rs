@@ -170,3 +170,26 @@ fn a_large_plan_keeps_to_its_terms_on_any_number_of_threads() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn the_average_of_a_short_range_field_is_not_flattered_by_sampling_its_terms() -> Outcome {
+    let grid = Grid::new(300, &[1.5]);
+    let places = Vec::from_iter(0..grid.places());
+    let problem = Placement::new(&grid, Total::average(), 0.1)?;
+    let plan = problem.choose(1)?;
+
+    let mut covariances = vec![0.0; places.len()];
+    grid.covariances(0, plan.sites(), &places, &mut covariances);
+    let truth = wherenext_numerics::stats::mean(&covariances).powi(2) / 1.1;
+    assert!(
+        plan.worth().estimate().agrees_with(truth, 2.0),
+        "{} {truth}",
+        plan.worth()
+    );
+
+    // No site inland is better than another, so none pays a higher price.
+    let dear = problem.recommend(&Terms::new().count(3).price(1.2 * truth))?;
+    assert_eq!(dear.stop(), Stop::NotWorthTheCost);
+    assert!(dear.sites().is_empty());
+    Ok(())
+}
