@@ -97,6 +97,11 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// If there is a total, the standard deviation of each place's term in it.
+    pub(crate) fn sizes_of_terms(&self) -> Option<&[f64]> {
+        self.total.as_ref().map(|total| &*total.sizes)
+    }
+
     /// The number of places that can be read.
     pub(crate) fn places(&self) -> usize {
         self.source.places()

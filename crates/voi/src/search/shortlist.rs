@@ -14,10 +14,10 @@ use wherenext_numerics::stream::Stream;
 
 use super::Terms;
 use super::surroundings::Surroundings;
-use crate::Error;
 use crate::field::Pick;
 use crate::placement::Problem;
 use crate::value::Sample;
+use crate::{Error, Sensor};
 
 /// The first round has this many candidates, a later one half as many, and each at least this many
 /// for every site of the plan.
@@ -144,26 +144,13 @@ impl<'a> Scout<'a> {
     fn own_values_for_cost(&self) -> Vec<f64> {
         let mut values = vec![0.0; self.open.len()];
         for problem in self.problems {
-            let pooled = problem.field.pooled(1);
-            let sensor = self.terms.sensors[0];
-            let of_some = |(some, values): (&[usize], &mut [f64])| {
-                let has_stake = |&at: &usize| problem.loss.stakes()[some[at]] > 0.0;
-                let undecided: Vec<usize> = (0..some.len()).filter(has_stake).collect();
-                let sites: Vec<usize> = undecided.iter().map(|&at| some[at]).collect();
-                let share = |&site: &usize| pooled.signal(Pick { site, sensor }).powi(2);
-                let shares: Vec<f64> = sites.iter().map(share).collect();
-                let normals = problem.loss.stand_ins(&problem.field, &sites);
-                for (at, value) in undecided
-                    .into_iter()
-                    .zip(problem.loss.values(&normals, &shares))
-                {
-                    values[at] += value.abs() / self.cost(some[at]);
-                }
-            };
-            self.open
-                .par_chunks(PLACES[0])
-                .zip(values.par_chunks_mut(PLACES[0]))
-                .for_each(of_some);
+            let parts = self.open.par_chunks(PLACES[0]);
+            let own = parts.flat_map_iter(|some| own_values(problem, some, self.terms.sensors[0]));
+            let own: Vec<f64> = own.collect();
+            add_scaled(&mut values, 1.0, &own);
+        }
+        for (value, &site) in values.iter_mut().zip(&self.open) {
+            *value /= self.cost(site);
         }
         values
     }
@@ -228,6 +215,32 @@ impl<'a> Scout<'a> {
             sites,
         }
     }
+}
+
+/// What a reading at each of some `sites` would be worth to that place alone, or to its term in a total.
+fn own_values(problem: &Problem<'_>, sites: &[usize], sensor: Sensor) -> Vec<f64> {
+    let pooled = problem.field.pooled(1);
+    let share = |&site: &usize| pooled.signal(Pick { site, sensor }).powi(2);
+    if let Some(sizes) = problem.field.sizes_of_terms() {
+        return sites
+            .iter()
+            .map(|site| share(site) * sizes[*site].powi(2))
+            .collect();
+    }
+
+    let has_stake = |&at: &usize| problem.loss.stakes()[sites[at]] > 0.0;
+    let positions: Vec<usize> = (0..sites.len()).filter(has_stake).collect();
+    let undecided: Vec<usize> = positions.iter().map(|&at| sites[at]).collect();
+    let shares: Vec<f64> = undecided.iter().map(share).collect();
+    let normals = problem.loss.stand_ins(&problem.field, &undecided);
+    let mut values = vec![0.0; sites.len()];
+    for (at, value) in positions
+        .into_iter()
+        .zip(problem.loss.values(&normals, &shares))
+    {
+        values[at] = value.abs();
+    }
+    values
 }
 
 /// Up to `wanted` of an anchor's `nearest` candidates, with ranks spread evenly on a log scale. A site

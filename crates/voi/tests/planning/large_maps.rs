@@ -193,3 +193,18 @@ fn the_average_of_a_short_range_field_is_not_flattered_by_sampling_its_terms() -
     assert!(dear.sites().is_empty());
     Ok(())
 }
+
+#[test]
+fn a_small_region_of_a_large_map_is_found_for_its_average() -> Outcome {
+    let region: Vec<usize> = (0..16)
+        .map(|at| (300 + at / 4) * 500 + 200 + at % 4)
+        .collect();
+    for range in [1e-3, 1.0] {
+        let grid = Grid::new(500, &[range]);
+        let problem = Placement::new(&grid, Total::average_over(&region), 0.1)?;
+        let anywhere = problem.choose(3)?.worth().value;
+        let within = problem.candidates(&region)?.choose(3)?.worth().value;
+        assert!(anywhere > 0.99 * within, "{range}: {anywhere} {within}");
+    }
+    Ok(())
+}
