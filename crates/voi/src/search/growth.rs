@@ -1,6 +1,7 @@
 //! Growing and trimming a basket, one offer at a time.
 
 use super::market::{Basket, Market, Standing};
+use super::terms::LEAST_COST;
 use super::{Objective, Rescoring, greedy};
 use crate::Error;
 
@@ -12,7 +13,7 @@ const MOST_RESCORED: usize = 1_000_000;
 pub(super) enum Merit {
     Gain,
     GainForCost,
-    /// The same, as if any site that is not yet held could be had.
+    /// The gain for its [burden](super::Terms::burden), as if any site that is not yet held could be had.
     BeyondTheTerms,
 }
 
@@ -132,11 +133,14 @@ impl Market<'_> {
         let negligible = self.negligible(basket);
         let mut merits = vec![0.0; offers.len()];
         for (at, net) in open.into_iter().zip(nets) {
-            let cost = self.offers[offers[at]].cost.max(1e-100);
+            let cost = self.offers[offers[at]].cost.max(LEAST_COST);
             let (gain, divisor) = match merit {
                 Merit::Gain => (net - basket.net, 1.0),
                 Merit::GainForCost => (net - basket.net, cost),
-                Merit::BeyondTheTerms => (net - basket.net + self.terms.price * cost, cost),
+                Merit::BeyondTheTerms => (
+                    net - basket.net + self.terms.price * cost,
+                    self.terms.burden(cost),
+                ),
             };
             if gain > negligible {
                 merits[at] = (gain / divisor).min(f64::MAX);

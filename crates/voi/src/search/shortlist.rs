@@ -14,6 +14,7 @@ use wherenext_numerics::stream::Stream;
 
 use super::Terms;
 use super::surroundings::Surroundings;
+use super::terms::LEAST_COST;
 use crate::field::Pick;
 use crate::placement::Problem;
 use crate::value::Sample;
@@ -84,12 +85,8 @@ impl<'a> Scout<'a> {
     }
 
     fn cost(&self, site: usize) -> f64 {
-        self.terms
-            .cost(Pick {
-                site,
-                sensor: self.terms.sensors[0],
-            })
-            .max(1e-100)
+        let sensor = self.terms.sensors[0];
+        self.terms.cost(Pick { site, sensor }).max(LEAST_COST)
     }
 
     /// About how many new sites the plan will have, at most.
@@ -140,7 +137,7 @@ impl<'a> Scout<'a> {
         )
     }
 
-    /// For each open candidate, what reading it would be worth to its own place, over its cost.
+    /// For each open candidate, what reading it would be worth to its own place, over its burden.
     fn own_values_for_cost(&self) -> Vec<f64> {
         let mut values = vec![0.0; self.open.len()];
         for problem in self.problems {
@@ -150,7 +147,7 @@ impl<'a> Scout<'a> {
             add_scaled(&mut values, 1.0, &own);
         }
         for (value, &site) in values.iter_mut().zip(&self.open) {
-            *value /= self.cost(site);
+            *value /= self.terms.burden(self.cost(site));
         }
         values
     }

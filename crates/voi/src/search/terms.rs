@@ -6,6 +6,9 @@ use super::{Reach, Recommendation};
 use crate::field::Pick;
 use crate::{Placement, Sensor};
 
+/// A free site is taken to cost this much, so that a gain can be divided by it.
+pub(super) const LEAST_COST: f64 = 1e-100;
+
 /// How a plan is judged when there are several fields, such as the fits of rival models.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -178,6 +181,18 @@ impl Terms {
             .as_ref()
             .map_or(1.0, |costs| costs[pick.site])
             + pick.sensor.cost
+    }
+
+    /// What to divide a site's gain by, to tell how promising it is. However low its `cost`, it takes up
+    /// one of the plan's sites, which is worth an even share of the budget.
+    pub(super) fn burden(&self, cost: f64) -> f64 {
+        let sites = self.count.unwrap_or(Self::MOST_SITES).max(1);
+        let burden = match self.budget {
+            Some(budget) => cost.max(budget / sites as f64),
+            None if self.price > 0.0 => cost,
+            None => 1.0,
+        };
+        burden.max(LEAST_COST)
     }
 
     /// Whether `cost` is within the budget, rounding aside.

@@ -208,3 +208,27 @@ fn a_small_region_of_a_large_map_is_found_for_its_average() -> Outcome {
     }
     Ok(())
 }
+
+/// Weights that are heavy at a few scattered places.
+fn uneven_weights(places: usize) -> Vec<f64> {
+    let weight = |at: usize| ((at * 7919 % 10_007) as f64 / 1e4).powi(8);
+    (0..places).map(weight).collect()
+}
+
+#[test]
+fn free_sites_do_not_crowd_out_better_ones_that_can_be_afforded() -> Outcome {
+    let grid = Grid::new(200, &[3.0]);
+    let goal = Threshold::above(1.0).weights(&uneven_weights(grid.places()));
+    let problem = Placement::new(&grid, goal, 0.1)?;
+    let plain = problem.choose(8)?.worth().value;
+
+    let costs: Vec<f64> = (0..grid.places())
+        .map(|at| f64::from(at % 200 >= 40))
+        .collect();
+    let terms = Terms::new().count(8).site_costs(&costs);
+    for terms in [terms.clone(), terms.budget(8.0)] {
+        let share = problem.recommend(&terms)?.worth().value / plain;
+        assert!(share > 0.98, "{share}");
+    }
+    Ok(())
+}
