@@ -1,4 +1,4 @@
-//! What can be bought, what a set of purchases is worth by the surrogates, and what may be added to it.
+//! What can be bought, and what a set of purchases is worth by the surrogates.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -7,7 +7,7 @@ use wherenext_numerics::stats::mean;
 
 use super::shortlist::Shortlist;
 use super::surrogate::Surrogate;
-use super::{Across, Stop, Terms};
+use super::{Across, Terms};
 use crate::Error;
 use crate::field::{Conditioning, Pick};
 use crate::placement::Problem;
@@ -141,6 +141,11 @@ impl<'a> Market<'a> {
         (0..self.offers.len() - self.empty.pending).collect()
     }
 
+    /// The offers that are paid for already.
+    pub fn pending(&self) -> &[usize] {
+        &self.empty.held
+    }
+
     /// The lookups in scoring one offer.
     pub fn lookups(&self) -> usize {
         self.surrogates
@@ -159,7 +164,7 @@ impl<'a> Market<'a> {
 
     /// The pending readings, and then those of `offers`.
     pub fn picks_after_pending(&self, offers: &[usize]) -> Vec<Pick> {
-        self.picks(&[&self.empty.held, offers].concat())
+        self.picks(&[self.pending(), offers].concat())
     }
 
     /// The offers that take these `picks`, which are on the shortlist.
@@ -273,93 +278,6 @@ impl<'a> Market<'a> {
             self.net(|field| values[field][at] - self.bases[field], cost)
         };
         offers.iter().enumerate().map(net).collect()
-    }
-
-    /// How many more sites may go beside the `chosen` offers.
-    pub fn room(&self, chosen: &[usize]) -> usize {
-        let most = self
-            .terms
-            .count
-            .unwrap_or(usize::MAX)
-            .min(self.terms.capacity());
-        most.saturating_sub(chosen.len())
-    }
-
-    /// Whether an offer may go beside the `chosen` ones, budget aside. While a required site is missing,
-    /// only such a one may.
-    fn fits_beside(&self, chosen: &[usize]) -> impl Fn(usize) -> bool {
-        let held: Vec<&Offer> = self
-            .empty
-            .held
-            .iter()
-            .chain(chosen)
-            .map(|&at| &self.offers[at])
-            .collect();
-        let count = |standing| {
-            held.iter()
-                .filter(|offer| offer.standing == standing)
-                .count()
-        };
-        let lacks_required = count(Standing::Required) < self.terms.required.len();
-        let has_room = self.room(chosen) > 0 && !lacks_required;
-        let may_be_new = self
-            .terms
-            .most_new
-            .is_none_or(|most| count(Standing::New) < most);
-        let taken: HashSet<usize> = held.iter().map(|offer| offer.pick.site).collect();
-
-        move |offer| {
-            let Offer { pick, standing, .. } = self.offers[offer];
-            let crowds = |other: &&Offer| {
-                let either_is_new = standing == Standing::New || other.standing == Standing::New;
-                either_is_new && self.terms.are_too_close(pick.site, other.pick.site)
-            };
-            let is_allowed = match standing {
-                Standing::Required => true,
-                Standing::Old => has_room && !held.iter().any(crowds),
-                Standing::New => has_room && may_be_new && !held.iter().any(crowds),
-                Standing::Pending => false,
-            };
-            is_allowed && !taken.contains(&pick.site)
-        }
-    }
-
-    /// Whether the terms allow an offer beside the `chosen` ones.
-    pub fn allows_beside(&self, chosen: &[usize]) -> impl Fn(usize) -> bool {
-        let fits = self.fits_beside(chosen);
-        let spent = self.cost(chosen);
-        move |offer| self.terms.affords(spent + self.offers[offer].cost) && fits(offer)
-    }
-
-    /// Why `basket` has no more sites.
-    pub fn stop(&self, basket: &Basket) -> Stop {
-        let chosen = basket.offers();
-        let mut allowed = self.open();
-        allowed.retain({
-            let allows = self.allows_beside(chosen);
-            move |&offer| allows(offer)
-        });
-        let would_gain = || {
-            let mut nets = self.nets_with(basket, &allowed).into_iter().zip(&allowed);
-            let bar = basket.net + self.negligible(basket);
-            nets.any(|(net, &offer)| net + self.terms.price * self.offers[offer].cost > bar)
-        };
-
-        if Some(chosen.len()) == self.terms.count {
-            Stop::Complete
-        } else if self.surrogates.iter().all(|own| own.places.len() == 0) {
-            Stop::NothingUndecided
-        } else if self.room(chosen) == 0 {
-            Stop::TooManySites
-        } else if !self.open().into_iter().any(self.fits_beside(chosen)) {
-            Stop::NoCandidatesLeft
-        } else if allowed.is_empty() {
-            Stop::BudgetSpent
-        } else if self.terms.price > 0.0 && would_gain() {
-            Stop::NotWorthTheCost
-        } else {
-            Stop::NothingToGain
-        }
     }
 }
 
