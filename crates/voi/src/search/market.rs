@@ -5,9 +5,9 @@ use std::collections::HashSet;
 
 use wherenext_numerics::stats::mean;
 
+use super::Terms;
 use super::shortlist::Shortlist;
 use super::surrogate::Surrogate;
-use super::{Across, Terms};
 use crate::Error;
 use crate::field::{Conditioning, Pick};
 use crate::placement::Problem;
@@ -70,7 +70,7 @@ pub(super) struct Market<'a> {
     /// Each field's weight in the mean.
     weights: Vec<f64>,
     /// For the worst case, what each field's value is multiplied by to compare it with the others'.
-    scales: Option<Vec<f64>>,
+    pub scales: Option<Vec<f64>>,
     /// Table lookups so far, as a measure of time that is the same on every machine.
     pub work: Cell<f64>,
 }
@@ -78,7 +78,6 @@ pub(super) struct Market<'a> {
 impl<'a> Market<'a> {
     pub fn new(
         problems: &[&Problem<'_>],
-        across: Across,
         terms: &'a Terms,
         shortlist: Shortlist,
         keep_going: &(dyn Fn() -> Result<(), Error> + Sync),
@@ -101,7 +100,7 @@ impl<'a> Market<'a> {
             bases.push(surrogate.value(&conditioning));
             conditionings.push(conditioning);
         }
-        let mut market = Self {
+        Ok(Self {
             terms,
             offers,
             surrogates,
@@ -115,15 +114,14 @@ impl<'a> Market<'a> {
             weights: vec![1.0 / problems.len() as f64; problems.len()],
             scales: None,
             work: Cell::new(0.0),
-        };
-        if across == Across::WorstCase {
-            market.scales = Some(market.scales_to_best_alone()?);
-        }
-        Ok(market)
+        })
     }
 
-    /// For each field, the factor that brings a greedy plan for it alone to the mean of those plans.
-    fn scales_to_best_alone(&mut self) -> Result<Vec<f64>, Error> {
+    /// Turns to judging by the worst case, and returns a plan to start from.
+    ///
+    /// Greedy search for the worst case takes sites that serve every field a little, and passes over
+    /// those that serve one well. So that plan is the greedy one for the mean of the scaled values.
+    pub fn judge_by_worst_case(&mut self) -> Result<Basket, Error> {
         let even = self.weights.clone();
         let mut bests = Vec::new();
         for field in 0..even.len() {
@@ -131,9 +129,19 @@ impl<'a> Market<'a> {
             self.weights[field] = 1.0;
             bests.push(self.value(&self.completed(self.required())?));
         }
-        self.weights = even;
+        // Each brings a greedy plan for that field alone to the mean of those plans.
         let scale = |&best: &f64| if best > 0.0 { mean(&bests) / best } else { 0.0 };
-        Ok(bests.iter().map(scale).collect())
+        let scales: Vec<f64> = bests.iter().map(scale).collect();
+
+        self.weights = scales
+            .iter()
+            .zip(&even)
+            .map(|(scale, weight)| scale * weight)
+            .collect();
+        let balanced = self.completed(self.required())?;
+        self.weights = even;
+        self.scales = Some(scales);
+        Ok(self.basket(balanced.offers()))
     }
 
     /// Every offer that is not pending.

@@ -36,7 +36,6 @@ pub(super) struct Found<'a> {
 /// A search under way. Its best plan so far survives a cancellation.
 struct Search<'a, 'p> {
     problems: &'p [&'p Problem<'p>],
-    across: Across,
     scout: Scout<'p>,
     rng: Stream,
     market: Market<'a>,
@@ -58,7 +57,7 @@ pub(super) fn search<'a>(
         )?;
     }
     terms.check(problem.field.places())?;
-    let scout = Scout::new(problems, terms);
+    let scout = Scout::new(problems, across, terms);
     check::count(
         "count",
         terms.count.unwrap_or(0).min(scout.sites()),
@@ -68,14 +67,18 @@ pub(super) fn search<'a>(
     let mut rng = stream(subseed(problem.seed, "recommend"), 0);
     let shortlist = scout.spread(&mut rng);
     let is_whole = scout.is_whole(&shortlist);
-    let market = Market::new(problems, across, terms, shortlist, &|| {
-        problem.report(0, 3 * STEPS)
-    })?;
+    let mut market = Market::new(problems, terms, shortlist, &|| problem.report(0, 3 * STEPS))?;
+    let mut balanced = None;
+    if across == Across::WorstCase {
+        balanced = Some(market.judge_by_worst_case()?);
+    }
     let (first, start) = openings(&market)?;
+    let start = balanced
+        .filter(|other| other.net > start.net)
+        .unwrap_or(start);
 
     let mut search = Search {
         problems,
-        across,
         scout,
         rng,
         first: market.picks(first.offers()),
@@ -188,7 +191,10 @@ impl Search<'_, '_> {
                 self.scout
                     .around(&anchors, picks.len(), &sites(&self.first), &mut self.rng)?;
             let is_last = self.scout.is_whole(&shortlist);
-            self.market = Market::new(self.problems, self.across, terms, shortlist, &report)?;
+            let mut market = Market::new(self.problems, terms, shortlist, &report)?;
+            // This shortlist is about the plan, and cannot tell what is best for one field alone.
+            market.scales = self.market.scales.take();
+            self.market = market;
 
             self.best = self.market.offers_of(&picks);
             let held = self.market.basket(&self.best);

@@ -12,9 +12,9 @@ use wherenext_numerics::slice::{add_scaled, sum};
 use wherenext_numerics::stats::{descending_order, mean};
 use wherenext_numerics::stream::Stream;
 
-use super::Terms;
 use super::surroundings::Surroundings;
 use super::terms::LEAST_COST;
+use super::{Across, Terms};
 use crate::field::Pick;
 use crate::placement::Problem;
 use crate::value::Sample;
@@ -50,6 +50,7 @@ pub(super) struct Shortlist {
 /// Draws up shortlists.
 pub(super) struct Scout<'a> {
     problems: &'a [&'a Problem<'a>],
+    across: Across,
     terms: &'a Terms,
     /// The sites that are on every shortlist, and the other candidates.
     fixed: Vec<usize>,
@@ -59,7 +60,7 @@ pub(super) struct Scout<'a> {
 }
 
 impl<'a> Scout<'a> {
-    pub fn new(problems: &'a [&'a Problem<'a>], terms: &'a Terms) -> Self {
+    pub fn new(problems: &'a [&'a Problem<'a>], across: Across, terms: &'a Terms) -> Self {
         let mut seen: HashSet<usize> = terms.forbidden.iter().copied().collect();
         seen.extend(terms.pending_picks().map(|pick| pick.site));
         let mut fixed = [&terms.required[..], &terms.start].concat();
@@ -69,6 +70,7 @@ impl<'a> Scout<'a> {
 
         Self {
             problems,
+            across,
             terms,
             fixed,
             open,
@@ -144,7 +146,12 @@ impl<'a> Scout<'a> {
             let parts = self.open.par_chunks(PLACES[0]);
             let own = parts.flat_map_iter(|some| own_values(problem, some, self.terms.sensors[0]));
             let own: Vec<f64> = own.collect();
-            add_scaled(&mut values, 1.0, &own);
+            // The worst case is judged by shares, whatever each field's units.
+            let unit = match self.across {
+                Across::Average => 1.0,
+                Across::WorstCase => sum(&own).max(f64::MIN_POSITIVE),
+            };
+            add_scaled(&mut values, unit.recip(), &own);
         }
         for (value, &site) in values.iter_mut().zip(&self.open) {
             *value /= self.terms.burden(self.cost(site));

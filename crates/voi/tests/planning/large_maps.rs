@@ -232,3 +232,19 @@ fn free_sites_do_not_crowd_out_better_ones_that_can_be_afforded() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn the_worst_case_on_a_large_map_serves_each_of_two_fields_nearly_half_as_well_as_its_own_plan()
+-> Outcome {
+    let [rough, smooth] = [3.0, 12.0].map(|range| Grid::new(200, &[range]));
+    let high = Threshold::above(1.0).weights(&uneven_weights(rough.places()));
+    let high = Placement::new(&rough, high, 0.1)?;
+    let low = Placement::new(&smooth, Threshold::above(-1.5), 0.1)?;
+
+    let plan = high.recommend_across(&[&low], Across::WorstCase, &Terms::new().count(8))?;
+    for (problem, worth) in [&high, &low].into_iter().zip(plan.worths()) {
+        let share = worth.value / problem.choose(8)?.worth().value;
+        assert!(share > 0.45, "{share}");
+    }
+    Ok(())
+}
