@@ -27,6 +27,10 @@ const FINAL_LENGTH: f64 = 4.0;
 const ROUNDS: f64 = 4.0;
 const SETTLED: f64 = 2e-3;
 
+/// Past this many readings one exchange can gain very little, while the work of valuing a set grows
+/// as their square. Effort raises it.
+const MOST_READINGS: f64 = 100.0;
+
 /// A rival that is behind by this many standard errors drops out.
 const HOPELESS: f64 = 2.5;
 
@@ -206,6 +210,11 @@ impl Race<'_> {
         seed: u64,
         report: impl Fn(f64) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        let readings = self.market.pending().len() + holder.len();
+        if readings as f64 > self.with_effort(MOST_READINGS).max(MOST_READINGS) {
+            return Ok(());
+        }
+
         let length = self.heat_length();
         let affordable = WORK_PER_HEAT / (self.size() * (length + PREPARATION));
         let wanted = self.with_effort(affordable.clamp(RIVALS[0], RIVALS[1])) as usize;

@@ -99,7 +99,8 @@ impl<L: Valuation> Placement<'_, L> {
     /// It picks sites greedily, and exchanges them until that gains next to nothing. Pass the whole
     /// map: a large one is searched on a spread of its candidates and a weighted sample of its places,
     /// and then again around the best sites. Time and memory are linear in the places. The search takes
-    /// a mixture as one Gaussian, and its best sets then race on common simulated readings.
+    /// a mixture as one Gaussian, and its best sets then race on common simulated readings, unless they
+    /// have over 100 sites.
     ///
     /// There is no guarantee of the optimum, but the result is never worth less than the plan that it
     /// started from. Once it has that plan, cancelling returns its best so far.

@@ -248,3 +248,20 @@ fn the_worst_case_on_a_large_map_serves_each_of_two_fields_nearly_half_as_well_a
     }
     Ok(())
 }
+
+#[test]
+fn a_large_network_is_thinned_without_simulating_rivals() -> Outcome {
+    let stations: Vec<usize> = (0..150).map(|at| at * 37 % 400).collect();
+    let grid = Grid::new(20, &[2.0, 3.0]);
+    let furthest = AtomicUsize::new(0);
+    let watch = |progress: wherenext_traits::Progress| {
+        furthest.fetch_max(3 * progress.done / progress.total, Relaxed);
+        std::ops::ControlFlow::Continue(())
+    };
+    let problem = Placement::new(&grid, Precision::everywhere(), 0.1)?.on_progress(&watch);
+    assert_eq!(problem.close(&stations, 10)?.closed.len(), 10);
+
+    // The race is the last third of the progress.
+    assert!(furthest.load(Relaxed) < 2);
+    Ok(())
+}
