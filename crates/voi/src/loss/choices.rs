@@ -1,9 +1,10 @@
 //! The loss of choosing among several actions at each place.
 
 use wherenext_numerics::slice::{add_scaled, dot};
-use wherenext_numerics::{map_over, normal, vectorized};
+use wherenext_numerics::{map_over, vectorized};
 use wherenext_traits::check;
 
+use super::integral::{Point, normal_means};
 use super::menu::Menu;
 use super::{Action, Goal, Normals, Prospect, Valuation, check_weights};
 use crate::Error;
@@ -12,11 +13,8 @@ use crate::field::{Field, Marginals};
 /// A place is settled if knowing it would save less than this share of its loss, which is rounding.
 const ROUNDING: f64 = 1e-13;
 
-/// A mean's shift is integrated over this many panels, of one standard deviation each.
-const PANELS: i32 = 16;
-/// A panel is halved until that changes its integral by less than this share of the whole.
-const TOLERANCE: f64 = 1e-4;
-const MOST_HALVINGS: usize = 16;
+/// Places are integrated together this many at a time, which fills SIMD registers and fits the cache.
+const PLACES_AT_ONCE: usize = 16;
 
 /// A list of [`Action`]s set against a field: the best one at each place today.
 #[derive(Debug, Clone)]
@@ -87,75 +85,6 @@ fn mixed_losses(menu: &Menu, marginals: &Marginals) -> Result<Vec<f64>, Error> {
     Ok(totals)
 }
 
-/// Part of an integral: its ends, and the integrand there and half way.
-struct Panel {
-    start: f64,
-    width: f64,
-    heights: [f64; 3],
-}
-
-impl Panel {
-    fn simpson(&self) -> f64 {
-        self.width * dot(&self.heights, &[1.0, 4.0, 1.0]) / 6.0
-    }
-
-    fn halves(&self, quarter_heights: &[f64]) -> [Self; 2] {
-        let [first, middle, last] = self.heights;
-        let width = 0.5 * self.width;
-        let half = |start, heights| Self {
-            start,
-            width,
-            heights,
-        };
-        [
-            half(self.start, [first, quarter_heights[0], middle]),
-            half(self.start + width, [middle, quarter_heights[1], last]),
-        ]
-    }
-}
-
-/// The mean of a function of a standard normal, by adaptive Simpson's rule. The function has kinks,
-/// and is asked for many points at a time.
-fn normal_mean(function: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
-    let heights = |points: &[f64]| {
-        let mut heights = function(points);
-        for (height, &point) in heights.iter_mut().zip(points) {
-            *height *= normal::density(point);
-        }
-        heights
-    };
-    let points: Vec<f64> = (-PANELS..=PANELS).map(|at| 0.5 * f64::from(at)).collect();
-    let first = heights(&points);
-    let panel = |at: usize| Panel {
-        start: points[at],
-        width: 1.0,
-        heights: [first[at], first[at + 1], first[at + 2]],
-    };
-    let mut open: Vec<Panel> = (0..points.len() - 1).step_by(2).map(panel).collect();
-
-    let mut settled = 0.0;
-    for _ in 0..MOST_HALVINGS {
-        let whole = settled + open.iter().map(Panel::simpson).sum::<f64>();
-        let quarters = |panel: &Panel| [0.25, 0.75].map(|part| panel.start + part * panel.width);
-        let points: Vec<f64> = open.iter().flat_map(quarters).collect();
-        let mut next = Vec::new();
-        for (panel, quarter_heights) in open.iter().zip(heights(&points).chunks(2)) {
-            let halves = panel.halves(quarter_heights);
-            let finer = halves[0].simpson() + halves[1].simpson();
-            if (finer - panel.simpson()).abs() > TOLERANCE * whole {
-                next.extend(halves);
-            } else {
-                settled += finer;
-            }
-        }
-        open = next;
-        if open.is_empty() {
-            break;
-        }
-    }
-    settled + open.iter().map(Panel::simpson).sum::<f64>()
-}
-
 impl Choices {
     pub(crate) fn weighted(&self, weights: &[f64]) -> Result<Self, Error> {
         check_weights(weights, self.best.len())?;
@@ -170,6 +99,38 @@ impl Choices {
     pub(crate) fn expected_loss(&self) -> f64 {
         dot(&self.weights, &self.losses)
     }
+
+    /// The unweighted values of the places at some `positions` among the `normals`.
+    fn values_at(&self, positions: &[usize], normals: &Normals, shares: &[f64]) -> Vec<f64> {
+        let sd_of = |at: usize, share: f64| (normals.variances[at] * share.max(0.0)).sqrt();
+        let moved: Vec<f64> = positions.iter().map(|&at| sd_of(at, shares[at])).collect();
+        let left: Vec<f64> = positions
+            .iter()
+            .map(|&at| sd_of(at, 1.0 - shares[at]))
+            .collect();
+        let savings = |points: &[Point]| -> Vec<f64> {
+            let moments = |&(own, shift): &Point| {
+                (
+                    normals.means[positions[own]] + moved[own] * shift,
+                    left[own],
+                )
+            };
+            let (means, sds): (Vec<f64>, Vec<f64>) = points.iter().map(moments).unzip();
+            let losses = self.menu.expected_losses(&means, &sds);
+            let saving = |(at, &(own, _)): (usize, &Point)| {
+                let today = self.best[normals.places[positions[own]]];
+                let each = losses[at..].iter().step_by(points.len()).copied();
+                losses[today * points.len() + at] - each.fold(f64::INFINITY, f64::min)
+            };
+            points.iter().enumerate().map(saving).collect()
+        };
+
+        if moved.iter().all(|&sd| sd == 0.0) {
+            return savings(&Vec::from_iter((0..positions.len()).map(|own| (own, 0.0))));
+        }
+        let rounding = |&at: &usize| ROUNDING * self.losses[normals.places[at]].abs();
+        normal_means(&Vec::from_iter(positions.iter().map(rounding)), savings)
+    }
 }
 
 impl Valuation for Choices {
@@ -178,25 +139,13 @@ impl Valuation for Choices {
     }
 
     fn values(&self, normals: &Normals, shares: &[f64]) -> Vec<f64> {
-        let value = |(at, &place): (usize, &usize)| {
-            let moved = (normals.variances[at] * shares[at]).sqrt();
-            let left = (normals.variances[at] * (1.0 - shares[at]).max(0.0)).sqrt();
-            let savings = |shifts: &[f64]| {
-                let count = shifts.len();
-                let means: Vec<f64> = shifts
-                    .iter()
-                    .map(|z| normals.means[at] + moved * z)
-                    .collect();
-                let losses = self.menu.expected_losses(&means, &vec![left; count]);
-                let saving = |at: usize| {
-                    let each = losses[at..].iter().step_by(count).copied();
-                    losses[self.best[place] * count + at] - each.fold(f64::INFINITY, f64::min)
-                };
-                (0..count).map(saving).collect()
-            };
-            self.weights[place] * normal_mean(savings)
-        };
-        normals.places.iter().enumerate().map(value).collect()
+        let positions: Vec<usize> = (0..normals.places.len()).collect();
+        let batches = positions.chunks(PLACES_AT_ONCE);
+        let values = batches.flat_map(|some| self.values_at(some, normals, shares));
+        values
+            .zip(&normals.places)
+            .map(|(value, &place)| self.weights[place] * value)
+            .collect()
     }
 
     fn prospect(&self, normals: &Normals, shares: &[f64]) -> Box<dyn Prospect + '_> {

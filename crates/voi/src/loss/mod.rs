@@ -5,6 +5,7 @@ mod action;
 mod calls;
 mod choices;
 mod estimates;
+mod integral;
 mod menu;
 mod outlook;
 mod threshold;

@@ -23,6 +23,11 @@ pub(crate) const POOLED_MEMBERS: usize = 24;
 const PLACES_SIMULATED: [usize; 2] = [1024, 8192];
 const MOST_CORRELATIONS: usize = 40_000_000;
 
+/// A loss that is slow to work out gets as many places as take the work of this many for a line, but at
+/// least this many beside the sites' own.
+const WORK_IN_PLACES: usize = 32_768;
+const FEWEST_SLOW_PLACES: usize = 256;
+
 /// How a mixture's readings are simulated.
 #[derive(Clone, Copy)]
 pub(crate) struct Trial<'a> {
@@ -132,6 +137,15 @@ impl Problem<'_> {
         Ok(values)
     }
 
+    fn places_to_simulate(&self, readings: usize) -> usize {
+        let [fewest, most] = PLACES_SIMULATED;
+        let by_memory = MOST_CORRELATIONS / (self.field.marginals.members() * readings.max(1));
+        let by_time = WORK_IN_PLACES / self.loss.relative_work();
+        by_memory
+            .clamp(fewest, most)
+            .min(by_time.max(FEWEST_SLOW_PLACES + readings))
+    }
+
     /// The values of some `sets` over some undecided `places`.
     pub fn values(
         &self,
@@ -147,8 +161,7 @@ impl Problem<'_> {
             return Ok(JointValues { sets });
         }
 
-        let [fewest, most] = PLACES_SIMULATED;
-        let size = (MOST_CORRELATIONS / (members * union.picks.len().max(1))).clamp(fewest, most);
+        let size = self.places_to_simulate(union.picks.len());
         let mut rng = stream(subseed(trial.seed, "places"), 0);
         let sample = places.thinned(&pooled.importance, size, &mut rng);
         let tilted = pooled.tilted_places(places, &sample, &mut rng);

@@ -265,3 +265,24 @@ fn a_large_network_is_thinned_without_simulating_rivals() -> Outcome {
     assert!(furthest.load(Relaxed) < 2);
     Ok(())
 }
+
+#[test]
+fn a_slow_loss_on_few_places_gives_a_mixtures_value_within_its_error() -> Outcome {
+    let knots: Vec<f64> = (-10..=10).map(|at| 0.5 * f64::from(at)).collect();
+    let actions = [
+        Action::through(&knots, f64::exp)?,
+        Action::linear(2.0, 0.0)?,
+    ];
+    let value = |ranges: &[f64], seed| {
+        let grid = Grid::new(40, ranges);
+        let problem = Decision::new(&grid, &actions, 0.1)?.seed(seed);
+        problem.simulations(100)?.joint_value(&[130, 820, 1450])
+    };
+    let truth = value(&[8.0], 0)?.value;
+    for seed in 0..3 {
+        let worth = value(&[8.0; 2], seed)?;
+        assert!(worth.estimate().agrees_with(truth, 3.0), "{worth} {truth}");
+        assert!(worth.simulation_error < 0.03 * truth);
+    }
+    Ok(())
+}
