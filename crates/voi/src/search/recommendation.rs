@@ -135,6 +135,11 @@ impl<L: Valuation> Placement<'_, L> {
 
         let (offers, gains) = found.market.in_greedy_order(&found.offers)?;
         let picks = found.market.picks(&offers);
+        // Costs that use up the budget can add up to a rounding more.
+        let cost = found
+            .market
+            .cost(&offers)
+            .min(terms.budget.unwrap_or(f64::INFINITY));
         Ok(Recommendation {
             plan: Plan {
                 sites: picks.iter().map(|pick| pick.site).collect(),
@@ -142,7 +147,7 @@ impl<L: Valuation> Placement<'_, L> {
                 ..Plan::empty(found.stop)
             },
             sensors: picks.iter().map(|pick| pick.sensor).collect(),
-            cost: found.market.cost(&offers),
+            cost,
             worths: found.worths,
             ceiling: self.evpi(),
         })

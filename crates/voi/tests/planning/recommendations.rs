@@ -321,3 +321,12 @@ fn impossible_terms_are_named() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+#[test]
+fn rounding_does_not_take_a_cost_over_the_budget() -> Result<(), Error> {
+    let field = GaussianField::new(&[0.0; 4], |a, b| f64::from(a == b))?;
+    let terms = Terms::new().budget(0.3).site_costs(&[0.1; 4]);
+    let plan = Placement::new(&field, Threshold::above(0.0), 0.1)?.recommend(&terms)?;
+    assert_eq!((plan.sites().len(), plan.cost()), (3, 0.3));
+    Ok(())
+}
