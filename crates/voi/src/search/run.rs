@@ -210,13 +210,17 @@ impl Search<'_, '_> {
 }
 
 impl<'a> Search<'a, '_> {
-    /// Values the best plan and the first over the whole map, and keeps the better.
+    /// Values the best plan and the first over the whole map, and keeps the better. Under a price,
+    /// neither may turn out to pay, so buying only what is required competes too.
     fn finish(self, stop: Option<Stop>) -> Result<Found<'a>, Error> {
         let market = self.market;
         let mut plans = vec![
             market.with_old_restored(self.best),
             market.offers_of(&self.first),
         ];
+        if market.terms.price > 0.0 {
+            plans.push(market.required().offers().to_vec());
+        }
         for offers in &mut plans {
             offers.sort_unstable();
         }
@@ -237,8 +241,8 @@ impl<'a> Search<'a, '_> {
         }
 
         let net = |plan: usize| market.net(|at| worths[plan][at].value, market.cost(&plans[plan]));
-        let last = plans.len() - 1;
-        let better = if net(last) > net(0) { last } else { 0 };
+        let keep_better = |best, plan| if net(plan) > net(best) { plan } else { best };
+        let better = (1..plans.len()).fold(0, keep_better);
         let offers = plans.swap_remove(better);
         Ok(Found {
             stop: stop.unwrap_or_else(|| market.stop(&market.basket(&offers))),

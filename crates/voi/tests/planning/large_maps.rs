@@ -286,3 +286,14 @@ fn a_slow_loss_on_few_places_gives_a_mixtures_value_within_its_error() -> Outcom
     }
     Ok(())
 }
+
+#[test]
+fn a_plan_that_only_a_sample_of_places_makes_pay_is_not_recommended() -> Outcome {
+    let grid = Grid::new(200, &[3.0]);
+    let goal = Threshold::above(1.0).weights(&uneven_weights(grid.places()));
+    let problem = Placement::new(&grid, goal, 0.1)?;
+    let price = 1.03 * problem.choose(1)?.worth().value;
+    let plan = problem.recommend(&Terms::new().count(3).price(price).effort(0.0))?;
+    assert!(plan.worth().value >= price * plan.cost(), "{plan:?}");
+    Ok(())
+}
