@@ -160,7 +160,7 @@ impl<'a> Scout<'a> {
     }
 
     /// A later round's: some `anchors` and their neighbours, with the places that those bear on. The
-    /// plan has `planned` sites. Sites in `kept` stay on the list too.
+    /// first `planned` anchors are the plan. Sites in `kept` stay on the list too.
     pub fn around(
         &self,
         anchors: &[usize],
@@ -189,11 +189,29 @@ impl<'a> Scout<'a> {
             }
             importance.push(focused(stakes, &seen.closeness));
         }
+        if self.terms.spacing.is_some() {
+            sites.extend(self.in_gaps(&anchors[..planned], size / 4, rng));
+        }
         if self.open.len() <= CANDIDATES {
             sites.extend(&self.open);
         }
         sites.retain(|&site| is_open[site]);
         Ok(self.shortlist(sites.into_iter().collect(), importance, planned, rng))
+    }
+
+    /// About `wanted` of the candidates that keep their distance from a `plan` and the pending sites.
+    fn in_gaps(&self, plan: &[usize], wanted: usize, rng: &mut Stream) -> Vec<usize> {
+        let terms = self.terms;
+        let mut taken = plan.to_vec();
+        taken.extend(terms.pending_picks().map(|pick| pick.site));
+        let is_clear = |site| !taken.iter().any(|&other| terms.are_too_close(site, other));
+        let chances: Vec<f64> = self
+            .open
+            .par_iter()
+            .map(|&site| f64::from(is_clear(site)))
+            .collect();
+        let sample = Sample::in_proportion(&chances, wanted, rng);
+        sample.places.iter().map(|&at| self.open[at]).collect()
     }
 
     /// A site's own place is always in the sample: with a nugget, it is much of the site's value.

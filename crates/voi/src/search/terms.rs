@@ -36,7 +36,7 @@ pub struct Terms {
     pub(super) required: Vec<usize>,
     pub(super) forbidden: Vec<usize>,
     pub(super) pending: Vec<(usize, Sensor)>,
-    spacing: Option<Reach>,
+    pub(super) spacing: Option<Reach>,
     pub(super) effort: f64,
     pub(super) start: Vec<usize>,
     pub(super) most_new: Option<usize>,

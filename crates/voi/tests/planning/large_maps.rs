@@ -297,3 +297,23 @@ fn a_plan_that_only_a_sample_of_places_makes_pay_is_not_recommended() -> Outcome
     assert!(plan.worth().value >= price * plan.cost(), "{plan:?}");
     Ok(())
 }
+
+#[test]
+fn a_spaced_plan_runs_out_of_candidates_only_when_the_map_is_full() -> Outcome {
+    let grid = Grid::new(200, &[6.0]);
+    let points: Vec<[f64; 2]> = (0..grid.places()).map(|at| grid.point(at)).collect();
+    let terms = Terms::new().count(30).spacing(45.0, &points);
+    let plan = Placement::new(&grid, Threshold::above(1.0), 0.1)?.recommend(&terms)?;
+
+    let is_clear = |[x, y]: &&[f64; 2]| {
+        let distance = |&site: &usize| (points[site][0] - x).hypot(points[site][1] - y);
+        plan.sites().iter().all(|site| distance(site) >= 45.0)
+    };
+    let clear = points.iter().filter(is_clear).count();
+    assert!(
+        clear == 0 || plan.stop() != Stop::NoCandidatesLeft,
+        "{clear}"
+    );
+    assert!(clear < 100, "{clear}");
+    Ok(())
+}
