@@ -48,7 +48,7 @@ pub enum Stop {
     Complete,
     /// It picked every candidate.
     NoCandidatesLeft,
-    /// No place that matters is near the line.
+    /// Nothing is at stake: for a line, no place that matters is near it.
     NothingUndecided,
     /// No remaining candidate gains anything.
     NothingToGain,

@@ -103,7 +103,8 @@ impl<L: Valuation> Placement<'_, L> {
     /// have over 100 sites.
     ///
     /// There is no guarantee of the optimum, but the result is never worth less than the plan that it
-    /// started from. Once it has that plan, cancelling returns its best so far.
+    /// started from. Once it has that plan, cancelling returns its best so far, after the time that it
+    /// takes to value it.
     ///
     /// ```
     /// use wherenext_voi::{GaussianField, Placement, Sensor, Stop, Terms, Threshold};

@@ -129,6 +129,9 @@ impl<L: Valuation> Placement<'_, L> {
     /// The list is the best `most` sites, so a smaller plan can be worth a little more than its start.
     /// [`choose`](Self::choose) that number once it is settled.
     ///
+    /// For a mixture, each number takes as long as a [`joint_value`](Self::joint_value). For a long list,
+    /// give [`joint_curve`](Self::joint_curve) a few sizes instead.
+    ///
     /// ```
     /// use wherenext_voi::{GaussianField, Placement, Precision};
     ///

@@ -1,4 +1,6 @@
 //! What readings are worth: one site by quadrature, and a set in closed form or by simulation.
+//!
+//! For a set, start at [`sets`]. For one site, start at [`site`].
 
 mod brute_force;
 mod closed_form;

@@ -72,6 +72,7 @@ impl Set<'_> {
         let mut posteriors: Vec<f64> = self.members.iter().enumerate().map(log_density).collect();
         softmax(&mut posteriors);
 
+        // The outcome's density under the tilts, over its true one.
         let mut tilted_density = 0.0;
         for (number, member) in self.members.iter().enumerate() {
             for shift in &member.tilts {
@@ -80,6 +81,7 @@ impl Set<'_> {
                 tilted_density += (log_ratio + odds.ln()).exp() / self.tilts as f64;
             }
         }
+        // Half of the outcomes are drawn under the tilts, and half under the true density.
         let weight = if self.tilts == 0 {
             1.0
         } else {

@@ -28,6 +28,7 @@ impl Sample {
     pub fn in_proportion(importance: &[f64], size: usize, rng: &mut Stream) -> Self {
         let chances = inclusion_chances(importance, size);
         let mut places = Vec::with_capacity(size + 1);
+        // The one position that is still undecided, and the chance that it has gathered.
         let mut holder = 0;
         let mut held = 0.0;
         for (at, &chance) in chances.iter().enumerate() {
