@@ -5,11 +5,10 @@
 //! leaves the differences' distribution alone. So centring a draw from the pinned matrix, within
 //! each component, gives a draw whose covariance is the pseudo-inverse of Q.
 
+use wherenext_numerics::linalg::{Entry, SparseCholesky};
 use wherenext_numerics::normal::LN_SQRT_TAU;
 use wherenext_numerics::stats::mean;
 use wherenext_traits::{Rng, check};
-
-use super::sparse_cholesky::{Entry, SparseCholesky};
 
 /// A generous count of the working arrays' bytes for each area.
 const BYTES_PER_AREA: usize = 256;
@@ -45,7 +44,8 @@ impl Graph {
         check_size(areas).map_err(|error| error.to_string())?;
         let pairs = distinct_pairs(areas, listed)?;
         let members = connected_components(areas, &pairs);
-        let pinned = SparseCholesky::new(areas, &pinned_laplacian(&pairs, &members))?;
+        let pinned = SparseCholesky::new(areas, &pinned_laplacian(&pairs, &members))
+            .map_err(|error| error.to_string())?;
 
         let variances = pinned.inverse_diagonal();
         let row_sums = pinned.inverse_row_sums();

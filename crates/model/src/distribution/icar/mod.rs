@@ -1,7 +1,6 @@
 //! The intrinsic conditional autoregression on a graph of areas.
 
 mod graph;
-mod sparse_cholesky;
 
 use std::sync::Arc;
 
