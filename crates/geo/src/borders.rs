@@ -45,32 +45,55 @@ pub struct Border {
 /// ```
 #[doc(alias = "adjacency", alias = "rook contiguity")]
 pub fn shared_borders(areas: &[Area], tolerance: f64) -> Result<Vec<Border>, Error> {
-    check::NON_NEGATIVE.one("tolerance", tolerance)?;
-    let largest = largest_coordinate(areas);
-    let tolerance = tolerance.clamp(LEAST_TOLERANCE * largest, MOST_TOLERANCE * largest);
-
-    let lines = owned_sides(areas)
-        .map(|(owner, side)| GeomWithData::new(Line::new(side.from, side.to), owner));
-    let tree = RTree::bulk_load(lines.collect());
-
+    let sides = Sides::new(areas, tolerance)?;
     let mut lengths = BTreeMap::new();
-    for (owner, side) in owned_sides(areas) {
-        for other in tree.locate_in_envelope_intersecting(&box_around(side, tolerance)) {
-            let other_owner = other.data;
-            if other_owner <= owner {
-                continue;
-            }
-            let shared = overlap(side, other.geom(), tolerance);
-            if shared > 0.0 {
-                *lengths.entry([owner, other_owner]).or_default() += shared;
-            }
+    sides.for_each_close_pair(|owners, side, other| {
+        let shared = overlap(side, other, sides.tolerance);
+        if shared > 0.0 {
+            *lengths.entry(owners).or_default() += shared;
         }
-    }
+    });
 
     let borders = lengths
         .into_iter()
         .map(|(areas, length)| Border { areas, length });
     Ok(borders.collect())
+}
+
+/// The sides of some areas, indexed by where they are.
+pub(crate) struct Sides<'a> {
+    areas: &'a [Area],
+    tree: RTree<GeomWithData<Line<[f64; 2]>, usize>>,
+    /// The tolerance that was asked for, raised to cover rounding error.
+    pub tolerance: f64,
+}
+
+impl<'a> Sides<'a> {
+    pub fn new(areas: &'a [Area], tolerance: f64) -> Result<Self, Error> {
+        check::NON_NEGATIVE.one("tolerance", tolerance)?;
+        let largest = largest_coordinate(areas);
+        let lines = owned_sides(areas)
+            .map(|(owner, side)| GeomWithData::new(Line::new(side.from, side.to), owner));
+        Ok(Self {
+            areas,
+            tree: RTree::bulk_load(lines.collect()),
+            tolerance: tolerance.clamp(LEAST_TOLERANCE * largest, MOST_TOLERANCE * largest),
+        })
+    }
+
+    /// Visits each two sides of different areas whose boxes come within the tolerance. Their areas'
+    /// positions come first, in increasing order.
+    pub fn for_each_close_pair(&self, mut visit: impl FnMut([usize; 2], Side, Side)) {
+        for (owner, side) in owned_sides(self.areas) {
+            let reach = box_around(side, self.tolerance);
+            for other in self.tree.locate_in_envelope_intersecting(&reach) {
+                if other.data > owner {
+                    let Line { from, to } = *other.geom();
+                    visit([owner, other.data], side, Side { from, to });
+                }
+            }
+        }
+    }
 }
 
 /// Every side that has a length, with the position of its area.
@@ -103,7 +126,7 @@ struct Relative {
 }
 
 /// How far `other` runs along `side`, if it stays within `tolerance` of it all that way.
-fn overlap(side: Side, other: &Line<[f64; 2]>, tolerance: f64) -> f64 {
+fn overlap(side: Side, other: Side, tolerance: f64) -> f64 {
     let length = distance(side.from, side.to);
     let direction = offset(side.from, side.to).map(|step| step / length);
     let relative = |point| Relative {

@@ -29,7 +29,7 @@
 //! | put a point on its road | [`Roads::snap`] |
 //! | give a survey its travel costs | [`Roads`], [`Roads::between`], [`StraightLines`] |
 //! | spread sites evenly | [`spread_sites`] |
-//! | work with outlines | [`Area`], [`shared_borders`] |
+//! | work with outlines | [`Area`], [`shared_borders`], [`neighbours`] |
 //!
 //! # Units
 //!
@@ -49,6 +49,7 @@ mod features;
 mod globe;
 mod grid;
 mod nearest;
+mod neighbours;
 mod plane;
 mod projection;
 mod ring;
@@ -63,6 +64,7 @@ pub use error::Error;
 pub use globe::great_circle;
 pub use grid::{Cell, Grid};
 pub use nearest::{Neighbour, Neighbours, nearest};
+pub use neighbours::{Contiguity, neighbours};
 pub use plane::distance;
 pub use projection::{Albers, CompositeUs, LocalPlane, MOST_DISTORTION};
 pub use roads::{Edge, Location, Roads, Route, Snapped, Traffic};
