@@ -1,11 +1,12 @@
 //! Mean squared errors by the parametric bootstrap.
 
 use rayon::prelude::*;
+use wherenext_numerics::slice::add_scaled;
 use wherenext_numerics::stream::{Stream, standard_normal, stream, subseed};
 use wherenext_traits::{Estimate, check};
 
 use super::FayHerriotFit;
-use super::fit::Solution;
+use super::solution::Solution;
 use crate::Error;
 use crate::beliefs::Beliefs;
 use crate::survey::{Observation, Sampling};
@@ -44,11 +45,10 @@ impl FayHerriotFit {
 
     /// Each area's squared error in one simulated survey.
     fn squared_errors(&self, mut rng: Stream) -> Result<Vec<f64>, Error> {
-        let sd = self.area_variance().sqrt();
-        let regression = self.solution.regression.iter();
-        let truths: Vec<f64> = regression
-            .map(|mean| mean + sd * standard_normal(&mut rng))
-            .collect();
+        let mut truths =
+            self.effects
+                .draw(self.solution.variation, self.areas().len(), &mut rng)?;
+        add_scaled(&mut truths, 1.0, &self.solution.regression);
         let read = |(truth, &variance): (&f64, &f64)| {
             let value = variance
                 .is_finite()
@@ -61,7 +61,8 @@ impl FayHerriotFit {
             .map(read)
             .collect();
 
-        let (solution, components) = Solution::new(&self.basis, &observations, self.method)?;
+        let (solution, components) =
+            Solution::new(&self.basis, &self.effects, &observations, self.method)?;
         let scale = self.beliefs.scale;
         let sampling = Sampling {
             observations,

@@ -1,14 +1,13 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wherenext_numerics::slice::add_scaled;
 use wherenext_traits::Estimate;
 
 use super::VarianceMethod;
-use super::classic::{Classic, Normals};
-use super::integrated::{Node, integrate};
-use crate::basis::{Basis, Regression};
-use crate::beliefs::{Beliefs, Component, Moments};
-use crate::survey::{Observation, Sampling};
+use super::effects::Effects;
+use super::solution::Solution;
+use crate::basis::Basis;
+use crate::beliefs::Beliefs;
+use crate::survey::Sampling;
 use crate::{Error, Scale};
 
 /// One area's result, on the natural scale.
@@ -19,7 +18,8 @@ pub struct AreaEstimate {
     pub estimate: f64,
     /// Its mean squared error.
     pub mse: f64,
-    /// The weight on the area's own survey, from 0 to 1. The rest is on the regression.
+    /// The weight on the area's own survey, from 0 to 1. The rest is on the regression, and on any
+    /// neighbours.
     pub survey_weight: f64,
     /// What the area would get without a survey.
     pub synthetic: f64,
@@ -42,175 +42,23 @@ pub struct Coefficient {
 #[derive(Debug, Clone)]
 pub struct FayHerriotFit {
     pub(super) basis: Basis,
+    pub(super) effects: Effects,
     pub(super) method: VarianceMethod,
     pub(super) solution: Solution,
     pub(crate) beliefs: Beliefs,
     areas: Vec<AreaEstimate>,
 }
 
-/// What a method finds, on the model's scale.
-#[derive(Debug, Clone)]
-pub(super) struct Solution {
-    /// The readings, or stand-ins for counts.
-    pub normals: Normals,
-    pub area_variance: f64,
-    pub regression: Vec<f64>,
-    pub survey_weights: Vec<f64>,
-    pub coefficients: Vec<Coefficient>,
-    pub log_likelihood: f64,
-    /// For a method that takes its estimates as known: each area's variance if they were.
-    pub conditional_variances: Option<Vec<f64>>,
-}
-
-/// The coefficients of a mixture of regressions.
-fn coefficients(basis: &Basis, regressions: &[(f64, &Regression)]) -> Vec<Coefficient> {
-    let moments = |&(weight, regression): &(f64, &Regression)| {
-        (
-            weight,
-            basis.coefficients(regression),
-            regression.variances(&basis.to_coefficients),
-        )
-    };
-    let each: Vec<_> = regressions.iter().map(moments).collect();
-    let coefficient = |(at, name): (usize, &String)| {
-        let parts = each.iter().map(|own| {
-            (
-                own.0,
-                Moments {
-                    mean: own.1[at],
-                    variance: own.2[at],
-                },
-            )
-        });
-        let Moments { mean, variance } = Moments::of_mixture(parts);
-        Coefficient {
-            name: name.clone(),
-            estimate: Estimate {
-                value: mean,
-                standard_error: variance.sqrt(),
-            },
-        }
-    };
-    basis.names.iter().enumerate().map(coefficient).collect()
-}
-
-fn most_probable(nodes: &[Node]) -> &Node {
-    let heavier = |best: usize, at: usize| {
-        if nodes[at].weight > nodes[best].weight {
-            at
-        } else {
-            best
-        }
-    };
-    &nodes[(0..nodes.len()).fold(0, heavier)]
-}
-
-impl Solution {
-    /// The solution, and each area's distribution under it.
-    pub fn new(
-        basis: &Basis,
-        observations: &[Option<Observation>],
-        method: VarianceMethod,
-    ) -> Result<(Self, Vec<Component>), Error> {
-        if method == VarianceMethod::Integrated {
-            let nodes = integrate(basis, observations)?;
-            return Ok((
-                Self::integrated(basis, &nodes),
-                nodes.iter().map(Node::component).collect(),
-            ));
-        }
-        let normals = match Observation::merged(observations) {
-            Some(_) => most_probable(&integrate(basis, observations)?)
-                .normals
-                .clone(),
-            None => Normals::like(observations),
-        };
-        let classic = Classic {
-            basis,
-            normals: &normals,
-            method,
-        };
-        let trial = classic.solve()?;
-
-        let areas = 0..observations.len();
-        let conditional = areas.clone().map(|area| classic.conditional(&trial, area));
-        let (means, conditional_variances) =
-            conditional.map(|own| (own.mean, own.variance)).unzip();
-        let component = Component {
-            weight: 1.0,
-            means,
-            variances: classic.mean_squared_errors(&trial),
-        };
-        let solution = Self {
-            area_variance: trial.variance,
-            survey_weights: areas
-                .map(|area| classic.survey_weight(&trial, area))
-                .collect(),
-            coefficients: coefficients(basis, &[(1.0, &trial.regression)]),
-            log_likelihood: normals.log_likelihood(&trial.weights, &trial.regression.fitted),
-            conditional_variances: Some(conditional_variances),
-            regression: trial.regression.fitted,
-            normals,
-        };
-        Ok((solution, vec![component]))
-    }
-
-    fn integrated(basis: &Basis, nodes: &[Node]) -> Self {
-        let areas = basis.columns.nrows();
-        let mut regression = vec![0.0; areas];
-        let mut survey_weights = vec![0.0; areas];
-        for node in nodes {
-            add_scaled(&mut regression, node.weight, &node.regression.fitted);
-            for (area, total) in survey_weights.iter_mut().enumerate() {
-                *total = (*total + node.weight * node.survey_weight(area)).min(1.0);
-            }
-        }
-
-        let regressions: Vec<_> = nodes
-            .iter()
-            .map(|own| (own.weight, &own.regression))
-            .collect();
-        let best = most_probable(nodes);
-        let weights = best.normals.weights(best.variance);
-        Self {
-            normals: best.normals.clone(),
-            area_variance: nodes.iter().map(|own| own.weight * own.variance).sum(),
-            regression,
-            survey_weights,
-            coefficients: coefficients(basis, &regressions),
-            log_likelihood: best
-                .normals
-                .log_likelihood(&weights, &best.regression.fitted),
-            conditional_variances: None,
-        }
-    }
-
-    /// The predictor of the model's value on the natural scale, with its mean squared error.
-    pub fn predict(&self, beliefs: &Beliefs, area: usize) -> Moments {
-        let natural = beliefs.natural(area);
-        let Some(variances) = &self.conditional_variances else {
-            return natural;
-        };
-        let conditional = Moments {
-            variance: variances[area],
-            ..beliefs.scaled(area)
-        };
-        let mean = conditional.back_from(beliefs.scale).mean;
-        Moments {
-            mean,
-            variance: natural.squared_error(mean),
-        }
-    }
-}
-
 impl FayHerriotFit {
     pub(super) fn new(
         basis: Basis,
+        effects: Effects,
         sampling: Sampling,
         scale: Scale,
         method: VarianceMethod,
     ) -> Result<Self, Error> {
-        let (solution, components) = Solution::new(&basis, &sampling.observations, method)?;
+        let (solution, components) =
+            Solution::new(&basis, &effects, &sampling.observations, method)?;
         let beliefs = Beliefs {
             scale,
             sampling,
@@ -219,10 +67,7 @@ impl FayHerriotFit {
         let estimate = |area: usize| {
             let scaled = beliefs.scaled(area);
             let actual = beliefs.actual(area, solution.predict(&beliefs, area));
-            let unsurveyed = Moments {
-                mean: solution.regression[area],
-                variance: solution.area_variance,
-            };
+            let unsurveyed = solution.synthetic[area];
             let [least, greatest] = beliefs.range();
             AreaEstimate {
                 estimate: actual.mean,
@@ -245,6 +90,7 @@ impl FayHerriotFit {
         }
         Ok(Self {
             basis,
+            effects,
             method,
             solution,
             beliefs,
@@ -274,9 +120,21 @@ impl FayHerriotFit {
     }
 
     /// The variance between areas about the regression, on the model's scale: its estimate, or its
-    /// posterior mean.
+    /// posterior mean. With [neighbours](crate::FayHerriot::neighbours) it is σ², the variance of the part of
+    /// an area's effect that is its own.
     pub fn area_variance(&self) -> f64 {
-        self.solution.area_variance
+        self.solution.variation.variance
+    }
+
+    /// The spatial correlation ρ of a model with [neighbours](crate::FayHerriot::neighbours): its estimate,
+    /// or its posterior mean. It is 0 if the variance [is 0](Self::is_at_boundary), and `None` without
+    /// neighbours.
+    ///
+    /// It is the multiple of its neighbours' mean effect that enters an area's own. The correlation between
+    /// two neighbours' effects is usually much smaller.
+    #[doc(alias("rho", "spatialcorr", "autocorrelation"))]
+    pub fn spatial_correlation(&self) -> Option<f64> {
+        matches!(self.effects, Effects::Spatial(_)).then_some(self.solution.variation.correlation)
     }
 
     /// Whether that variance was estimated as 0, so that the surveys get no weight of their own. The

@@ -4,13 +4,15 @@
 //! The values are evenly spaced in the logarithm, where the trapezium rule converges fast.
 
 use rayon::prelude::*;
-use wherenext_numerics::slice::{dot, softmax};
+use wherenext_numerics::slice::softmax;
 use wherenext_numerics::stats::{median, standard_deviation};
 
 use super::classic::Normals;
+use super::effects::{CoefficientPrior, Effects, Node, Variation};
+use super::spatial;
 use crate::Error;
-use crate::basis::{Basis, Regression};
-use crate::beliefs::{Component, Moments};
+use crate::basis::Basis;
+use crate::beliefs::Moments;
 use crate::survey::Observation;
 
 /// The scan of the log standard deviation starts this far above its prior's scale, and takes at most this
@@ -19,7 +21,7 @@ const START: f64 = 2.5;
 const MOST_STEPS: usize = 40;
 
 /// A value whose log density is this far below the peak's is negligible.
-const DEPTH: f64 = 7.0;
+pub(super) const DEPTH: f64 = 7.0;
 
 /// The step is halved until it is this short, and this many values count.
 const LONGEST_STEP: f64 = 0.5;
@@ -37,81 +39,55 @@ const COEFFICIENT_SD: f64 = 2.5;
 const SETTLED: f64 = 0.01;
 const MOST_SWEEPS: usize = 50;
 
-/// The posterior at one value of the variance between areas.
-pub(super) struct Node {
-    pub weight: f64,
-    pub variance: f64,
-    /// The readings, or their stand-ins.
-    pub normals: Normals,
-    pub regression: Regression,
-    /// The variance of the regression in each area.
-    pub of_regression: Vec<f64>,
-    /// The log of the data's probability at this variance, with the coefficients integrated out.
-    pub log_evidence: f64,
-}
-
-impl Node {
-    /// The weight on an area's own survey.
-    pub fn survey_weight(&self, area: usize) -> f64 {
-        self.variance / (self.variance + self.normals.variances[area])
-    }
-
-    fn posterior(&self, area: usize) -> Moments {
-        let own = self.survey_weight(area);
-        let rest = 1.0 - own;
-        Moments {
-            mean: own * self.normals.values[area] + rest * self.regression.fitted[area],
-            variance: rest * (self.variance + rest * self.of_regression[area]),
-        }
-    }
-
-    /// What all the other areas say about one.
-    fn without(&self, area: usize) -> Moments {
-        let leverage = self.of_regression[area] / (self.variance + self.normals.variances[area]);
-        let rest = (1.0 - leverage).max(1e-12);
-        Moments {
-            mean: (self.regression.fitted[area] - leverage * self.normals.values[area]) / rest,
-            variance: self.variance + self.of_regression[area] / rest,
-        }
-    }
-
-    pub fn component(&self) -> Component {
-        let each = (0..self.of_regression.len()).map(|area| self.posterior(area));
-        let (means, variances) = each.map(|own| (own.mean, own.variance)).unzip();
-        Component {
-            weight: self.weight,
-            means,
-            variances,
-        }
-    }
-}
-
-struct Integrator<'a> {
-    basis: &'a Basis,
+/// The data and the priors, from which a node is made at any value of the effects' parameters.
+pub(super) struct Integrator<'a> {
+    pub basis: &'a Basis,
+    effects: &'a Effects,
     observations: &'a [Option<Observation>],
-    has_counts: bool,
-    /// The coefficients' prior, as a reading of the regression in each area: one value, and their precisions.
-    prior_value: f64,
-    prior_precisions: Vec<f64>,
+    pub has_counts: bool,
+    pub prior: CoefficientPrior,
     prior_scale: f64,
 }
 
-/// The nodes that count, in increasing order of the variance.
+/// The nodes that count.
 pub(super) fn integrate(
     basis: &Basis,
+    effects: &Effects,
     observations: &[Option<Observation>],
 ) -> Result<Vec<Node>, Error> {
-    let integrator = Integrator::new(basis, observations);
+    let independent = over_variance(basis, observations)?;
+    match effects {
+        Effects::Independent => Ok(independent),
+        Effects::Spatial(sar) => {
+            let integrator = Integrator::new(basis, effects, observations);
+            spatial::integrate(&integrator, sar, most_probable(&independent))
+        }
+    }
+}
+
+pub(super) fn most_probable(nodes: &[Node]) -> &Node {
+    let heavier = |best: usize, at: usize| {
+        if nodes[at].weight > nodes[best].weight {
+            at
+        } else {
+            best
+        }
+    };
+    &nodes[(0..nodes.len()).fold(0, heavier)]
+}
+
+/// The nodes of independent effects, in increasing order of the variance.
+fn over_variance(basis: &Basis, observations: &[Option<Observation>]) -> Result<Vec<Node>, Error> {
+    let integrator = Integrator::new(basis, &Effects::Independent, observations);
+    let node_at =
+        |variance, start| integrator.node(Variation::independent(variance), start, f64::MIN);
     let top = integrator.prior_scale.ln() + START;
     let mut nodes: Vec<Node> = Vec::new();
     for step in 0..MOST_STEPS {
         let start = nodes
             .first()
             .map_or_else(|| Normals::like(observations), |own| own.normals.clone());
-        nodes.insert(
-            0,
-            integrator.node((2.0 * (top - step as f64)).exp(), start)?,
-        );
+        nodes.insert(0, node_at((2.0 * (top - step as f64)).exp(), start)?);
         let peak = nodes.iter().map(|own| own.weight).fold(f64::MIN, f64::max);
         if nodes[0].weight < peak - DEPTH {
             break;
@@ -125,8 +101,8 @@ pub(super) fn integrate(
             break;
         }
         let between = |pair: &[Node]| {
-            integrator.node(
-                pair[0].variance.sqrt() * pair[1].variance.sqrt(),
+            node_at(
+                pair[0].variation.variance.sqrt() * pair[1].variation.variance.sqrt(),
                 pair[0].normals.clone(),
             )
         };
@@ -135,12 +111,16 @@ pub(super) fn integrate(
             .map(between)
             .collect::<Result<Vec<_>, _>>()?;
         nodes.extend(middles);
-        nodes.sort_by(|one, other| one.variance.total_cmp(&other.variance));
+        nodes.sort_by(|one, other| one.variation.variance.total_cmp(&other.variation.variance));
         step *= 0.5;
     }
+    normalised(nodes)
+}
 
+/// Turns the nodes' log densities into weights that add up to 1.
+pub(super) fn normalised(mut nodes: Vec<Node>) -> Result<Vec<Node>, Error> {
     let mut weights: Vec<f64> = nodes.iter().map(|own| own.weight).collect();
-    if !softmax(&mut weights).is_finite() {
+    if nodes.is_empty() || !softmax(&mut weights).is_finite() {
         return Err(Error::Model(
             "the variance between areas has no finite estimate".into(),
         ));
@@ -163,7 +143,11 @@ fn keep_what_counts(nodes: &mut Vec<Node>) -> usize {
 }
 
 impl<'a> Integrator<'a> {
-    fn new(basis: &'a Basis, observations: &'a [Option<Observation>]) -> Self {
+    fn new(
+        basis: &'a Basis,
+        effects: &'a Effects,
+        observations: &'a [Option<Observation>],
+    ) -> Self {
         let is_count = |own: &Observation| !matches!(own, Observation::Normal { .. });
         let has_counts = observations.iter().flatten().any(is_count);
         let rough = observations.iter().flatten().map(|own| own.rough());
@@ -179,10 +163,13 @@ impl<'a> Integrator<'a> {
         };
         Self {
             basis,
+            effects,
             observations,
             has_counts,
-            prior_value: Observation::merged(observations).map_or(0.0, |all| all.rough().mean),
-            prior_precisions: observations.iter().enumerate().map(precision).collect(),
+            prior: CoefficientPrior {
+                value: Observation::merged(observations).map_or(0.0, |all| all.rough().mean),
+                precisions: observations.iter().enumerate().map(precision).collect(),
+            },
             prior_scale: match has_counts {
                 true => SCALE_FOR_COUNTS,
                 false => standard_deviation(&values).max(median(&errors)).max(1e-50),
@@ -190,9 +177,30 @@ impl<'a> Integrator<'a> {
         }
     }
 
-    /// The node at one `variance`, with the log of its density for a weight.
-    fn node(&self, variance: f64, start: Normals) -> Result<Node, Error> {
-        let mut node = self.regress(variance, start)?;
+    /// The least log standard deviation that is looked at.
+    pub fn least_log_sd(&self) -> f64 {
+        self.prior_scale.ln() + START - MOST_STEPS as f64
+    }
+
+    /// The log prior density of the log standard deviation.
+    pub fn log_prior(&self, Variation { variance, .. }: Variation) -> f64 {
+        0.5 * variance.ln() - 0.5 * variance / self.prior_scale.powi(2)
+    }
+
+    /// The node at one `variation`, with the log of its density for a weight. Stand-ins are left
+    /// unsettled if that is below `least_weight`.
+    pub fn node(
+        &self,
+        variation: Variation,
+        start: Normals,
+        least_weight: f64,
+    ) -> Result<Node, Error> {
+        let condition = |normals| {
+            self.effects
+                .condition(self.basis, &self.prior, variation, normals)
+        };
+        let log_prior = self.log_prior(variation);
+        let mut node = condition(start)?;
         for _ in 0..if self.has_counts { MOST_SWEEPS } else { 0 } {
             let revise = |(area, own): (usize, &Option<Observation>)| {
                 own.map(|count| count.stand_in(node.without(area)))
@@ -200,10 +208,7 @@ impl<'a> Integrator<'a> {
             let each = self.observations.par_iter().enumerate().with_min_len(512);
             let revised: Vec<Option<(Moments, f64)>> = each.map(revise).collect();
 
-            let mut next = self.regress(
-                variance,
-                Normals::of(revised.iter().map(|own| Some((*own)?.0))),
-            )?;
+            let mut next = condition(Normals::of(revised.iter().map(|own| Some((*own)?.0))))?;
             next.log_evidence += revised.iter().flatten().map(|own| own.1).sum::<f64>();
             let has_settled = (0..revised.len()).all(|area| {
                 let after = next.posterior(area);
@@ -211,42 +216,11 @@ impl<'a> Integrator<'a> {
                     <= SETTLED * SETTLED * after.variance
             });
             node = next;
-            if has_settled {
+            if has_settled || node.log_evidence + log_prior < least_weight {
                 break;
             }
         }
-        let log_prior = 0.5 * variance.ln() - 0.5 * variance / self.prior_scale.powi(2);
         node.weight = node.log_evidence + log_prior;
         Ok(node)
-    }
-
-    fn regress(&self, variance: f64, normals: Normals) -> Result<Node, Error> {
-        let own_weights = normals.weights(variance);
-        let mut weights = own_weights.clone();
-        let mut values = normals.values.clone();
-        for (area, &prior) in self
-            .prior_precisions
-            .iter()
-            .enumerate()
-            .filter(|own| *own.1 > 0.0)
-        {
-            weights[area] += prior;
-            values[area] += (self.prior_value - values[area]) * prior / weights[area];
-        }
-        let regression = self.basis.regress(&values, &weights)?;
-
-        let fitted = regression.fitted.iter();
-        let from_prior: Vec<f64> = fitted.map(|own| (own - self.prior_value).powi(2)).collect();
-        let restriction =
-            regression.precision.log_determinant() + dot(&from_prior, &self.prior_precisions);
-        Ok(Node {
-            weight: 0.0,
-            variance,
-            log_evidence: normals.log_likelihood(&own_weights, &regression.fitted)
-                - 0.5 * restriction,
-            of_regression: regression.variances(&self.basis.columns),
-            normals,
-            regression,
-        })
     }
 }

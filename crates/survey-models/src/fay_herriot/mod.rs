@@ -3,15 +3,22 @@
 mod bootstrap;
 mod classic;
 mod design;
+mod effects;
 mod fit;
 mod integrated;
 mod propagation;
+mod solution;
+mod spatial;
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use wherenext_traits::{Term, check};
 
 use self::design::Covariate;
+use self::effects::Effects;
 pub use self::fit::{AreaEstimate, Coefficient, FayHerriotFit};
+use self::spatial::Sar;
 use crate::{Error, Scale, Survey, Variances};
 
 /// How the variance between areas is dealt with.
@@ -41,7 +48,8 @@ pub enum VarianceMethod {
 ///
 /// Each area's true value is a regression plus a normal area effect, and its survey reads that value
 /// with error. An estimate blends the survey and the regression by their precision. Time and memory are
-/// linear in the number of areas. See the [crate's front page](crate) for an example.
+/// linear in the number of areas, unless they have [`neighbours`](Self::neighbours). See
+/// the [crate's front page](crate) for an example.
 ///
 /// By default the errors are [pooled](Variances::Pooled), proportions are taken as counts, and the
 /// variance between areas is [integrated out](VarianceMethod::Integrated). [`classic`](Self::classic)
@@ -58,6 +66,8 @@ pub struct FayHerriot {
     variances: Variances,
     #[serde(default)]
     lacks_intercept: bool,
+    #[serde(default)]
+    neighbours: Option<Vec<(usize, usize)>>,
 }
 
 impl FayHerriot {
@@ -71,6 +81,7 @@ impl FayHerriot {
             method: VarianceMethod::default(),
             variances: Variances::default(),
             lacks_intercept: false,
+            neighbours: None,
         }
     }
 
@@ -99,6 +110,49 @@ impl FayHerriot {
     pub fn without_intercept(self) -> Self {
         Self {
             lacks_intercept: true,
+            ..self
+        }
+    }
+
+    /// Lets areas borrow from their neighbours: the spatial Fay-Herriot model of
+    /// [Pratesi and Salvati (2008)](https://doi.org/10.1007/s10260-007-0061-9).
+    ///
+    /// `pairs` number the areas from 0, as `wherenext_geo::neighbours` gives them. A pair counts both ways,
+    /// and once however often it is listed. The area effects are a simultaneous autoregression,
+    ///
+    /// uᵢ = ρ · (the mean of u over the neighbours of i) + eᵢ,
+    ///
+    /// where the eᵢ are independent and normal with variance σ². An island's effect is its eᵢ alone. Read
+    /// ρ from [`spatial_correlation`](FayHerriotFit::spatial_correlation), and σ² from
+    /// [`area_variance`](FayHerriotFit::area_variance).
+    ///
+    /// By default both are integrated out. ρ lies within ±0.999, with a prior density like 1 − ρ². The
+    /// likelihood [methods](Self::method) estimate both, and give the second-order errors of R's `mseSFH`.
+    /// Those are unreliable where σ² is near 0, since ρ is then barely known.
+    ///
+    /// ```
+    /// use wherenext_survey_models::{FayHerriot, Scale, Survey};
+    ///
+    /// // Thirty simulated districts along a coast. The one at the crest has no survey.
+    /// let truth = |at: usize| 10.0 + 3.0 * (at as f64 / 4.0).sin();
+    /// let estimates: Vec<_> = (0..30).map(|at| (at != 6).then(|| truth(at))).collect();
+    /// let survey = Survey::new(&estimates, &[0.5; 30])?;
+    /// let pairs: Vec<_> = (1..30).map(|at| (at - 1, at)).collect();
+    ///
+    /// let fit = FayHerriot::new(Scale::Identity, &survey).neighbours(&pairs).fit()?;
+    /// assert!(fit.spatial_correlation().is_some_and(|rho| rho > 0.8));
+    /// assert!((fit.areas()[6].estimate - truth(6)).abs() < 0.5);
+    /// # Ok::<(), wherenext_survey_models::Error>(())
+    /// ```
+    ///
+    /// The algebra is sparse: on a map of n areas, time grows about as n^1.5. A group of areas with no
+    /// survey and no link to one has a vast variance if ρ is near 1, and so a vast mean on the log scale.
+    /// [`fit`](Self::fit) fails if there are no pairs, on a pair that is out of range or names one area
+    /// twice, and under [`VarianceMethod::Moments`], which has no equation for ρ.
+    #[doc(alias("neighbors", "SAR", "eblupSFH", "mseSFH", "SEBLUP", "proxmat"))]
+    pub fn neighbours(self, pairs: &[(usize, usize)]) -> Self {
+        Self {
+            neighbours: Some(pairs.to_vec()),
             ..self
         }
     }
@@ -149,6 +203,22 @@ impl FayHerriot {
             columns.len() + spare..=usize::MAX,
         )?;
         let basis = crate::basis::Basis::of(columns, &surveyed)?;
-        FayHerriotFit::new(basis, sampling, scale, self.method)
+        FayHerriotFit::new(basis, self.effects()?, sampling, scale, self.method)
+    }
+
+    fn effects(&self) -> Result<Effects, Error> {
+        let Some(pairs) = &self.neighbours else {
+            return Ok(Effects::Independent);
+        };
+        if self.method == VarianceMethod::Moments {
+            return Err(Error::Model(
+                "`VarianceMethod::Moments` cannot estimate a spatial correlation, so choose another \
+                 method or leave out the `neighbours`".into(),
+            ));
+        }
+        Ok(Effects::Spatial(Arc::new(Sar::new(
+            self.survey.areas(),
+            pairs,
+        )?)))
     }
 }
