@@ -145,10 +145,12 @@ impl FayHerriot {
     /// # Ok::<(), wherenext_survey_models::Error>(())
     /// ```
     ///
-    /// The algebra is sparse: on a map of n areas, time grows about as n^1.5. A group of areas with no
-    /// survey and no link to one has a vast variance if ρ is near 1, and so a vast mean on the log scale.
+    /// The algebra is sparse: on a map of n areas, time grows about as n^1.5.
+    ///
     /// [`fit`](Self::fit) fails if there are no pairs, on a pair that is out of range or names one area
-    /// twice, and under [`VarianceMethod::Moments`], which has no equation for ρ.
+    /// twice, and under [`VarianceMethod::Moments`], which has no equation for ρ. On the log scale the
+    /// default method also refuses a linked group of areas without any survey: its variance grows without
+    /// bound as ρ nears 1, and takes its mean with it.
     #[doc(alias("neighbors", "SAR", "eblupSFH", "mseSFH", "SEBLUP", "proxmat"))]
     pub fn neighbours(self, pairs: &[(usize, usize)]) -> Self {
         Self {
@@ -203,10 +205,16 @@ impl FayHerriot {
             columns.len() + spare..=usize::MAX,
         )?;
         let basis = crate::basis::Basis::of(columns, &surveyed)?;
-        FayHerriotFit::new(basis, self.effects()?, sampling, scale, self.method)
+        FayHerriotFit::new(
+            basis,
+            self.effects(scale, &surveyed)?,
+            sampling,
+            scale,
+            self.method,
+        )
     }
 
-    fn effects(&self) -> Result<Effects, Error> {
+    fn effects(&self, scale: Scale, surveyed: &[bool]) -> Result<Effects, Error> {
         let Some(pairs) = &self.neighbours else {
             return Ok(Effects::Independent);
         };
@@ -216,9 +224,16 @@ impl FayHerriot {
                  method or leave out the `neighbours`".into(),
             ));
         }
-        Ok(Effects::Spatial(Arc::new(Sar::new(
-            self.survey.areas(),
-            pairs,
-        )?)))
+        let sar = Sar::new(surveyed.len(), pairs)?;
+        if scale == Scale::Log
+            && self.method == VarianceMethod::Integrated
+            && let Some(area) = sar.cut_off(surveyed)
+        {
+            let problem = "neither it nor any area linked to it has a survey, so its mean is \
+                           unbounded on the log scale. Leave their pairs out of `neighbours`"
+                .into();
+            return Err(Error::Area { area, problem });
+        }
+        Ok(Effects::Spatial(Arc::new(sar)))
     }
 }

@@ -23,6 +23,7 @@ pub(super) fn precision(variation: Variation) -> Multiples {
 #[derive(Debug)]
 pub(in crate::fay_herriot) struct Sar {
     areas: usize,
+    neighbours: Vec<Vec<usize>>,
     /// The row and column of each entry in one triangle of the precision.
     places: Vec<(usize, usize)>,
     /// The values there of I, W + Wᵀ and WᵀW.
@@ -104,7 +105,23 @@ impl Sar {
             places,
             parts,
             similar,
+            neighbours: lists,
         })
+    }
+
+    /// An area that has neighbours, but no path through them to one that is `surveyed`.
+    pub fn cut_off(&self, surveyed: &[bool]) -> Option<usize> {
+        let mut is_reached = surveyed.to_vec();
+        let mut waiting: Vec<usize> = (0..self.areas).filter(|&area| surveyed[area]).collect();
+        while let Some(area) = waiting.pop() {
+            for &neighbour in &self.neighbours[area] {
+                if !is_reached[neighbour] {
+                    is_reached[neighbour] = true;
+                    waiting.push(neighbour);
+                }
+            }
+        }
+        (0..self.areas).find(|&area| !is_reached[area] && !self.neighbours[area].is_empty())
     }
 
     /// One triangle of a `matrix`, with any `diagonal` added.
