@@ -5,6 +5,7 @@ mod gp;
 mod mcmc;
 mod numerics;
 mod plot;
+mod spatial_areas;
 mod survey;
 mod survey_models;
 mod voi;
@@ -54,6 +55,7 @@ pub fn chosen() -> Vec<Suite> {
         voi::SUITES,
         survey::SUITES,
         survey_models::SUITES,
+        spatial_areas::SUITES,
         plot::SUITES,
     ];
     all.concat().into_iter().filter(wanted).collect()

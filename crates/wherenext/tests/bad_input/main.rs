@@ -9,6 +9,7 @@ mod model;
 mod plot;
 mod sampled;
 mod source;
+mod spatial_areas;
 mod survey;
 mod survey_models;
 mod voi;
