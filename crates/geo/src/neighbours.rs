@@ -44,7 +44,7 @@ pub enum Contiguity {
 /// outlines are compared: an area inside another is its neighbour only if it touches a hole's edge.
 /// Longitudes 180° and −180° do not meet.
 ///
-/// Source: [Bivand and Wong (2018)](https://doi.org/10.1007/s11749-018-0599-x).
+/// The definitions are those of [spdep](https://r-spatial.github.io/spdep/reference/poly2nb.html).
 #[doc(alias("neighbors", "poly2nb", "queen contiguity", "spatial weights"))]
 pub fn neighbours(
     areas: &[Area],
