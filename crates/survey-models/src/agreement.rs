@@ -27,31 +27,30 @@ impl Agreement {
         include: impl Fn(usize) -> bool,
     ) -> Result<Option<Self>, Error> {
         check::length("source", source.areas(), estimates.areas())?;
-        let reach = margins::from_standard_error(1.0, confidence)?;
-        let pairs = estimates
-            .readings()
-            .iter()
-            .zip(source.readings())
-            .enumerate()
-            .filter(|&(area, _)| include(area))
-            .filter_map(|(_, (ours, theirs))| ours.zip(*theirs));
-        let (gaps, limits): (Vec<f64>, Vec<f64>) = pairs
-            .map(|(a, b)| {
-                (
-                    a.estimate - b.estimate,
-                    reach * a.standard_error.hypot(b.standard_error),
-                )
-            })
-            .unzip();
-        let agreeing = gaps
-            .iter()
-            .zip(limits)
-            .filter(|(gap, limit)| gap.abs() <= *limit)
-            .count();
-        let mean_gap = mean(&gaps.iter().map(|gap| gap.abs()).collect::<Vec<_>>());
-        Ok((!gaps.is_empty()).then(|| Self {
+        let critical_value = margins::from_standard_error(1.0, confidence)?;
+
+        let mut gaps = Vec::new();
+        let mut agreeing = 0_usize;
+        for area in (0..estimates.areas()).filter(|&area| include(area)) {
+            let Some((ours, theirs)) = estimates.readings()[area].zip(source.readings()[area])
+            else {
+                continue;
+            };
+            let gap = ours.estimate - theirs.estimate;
+            let margin = critical_value * ours.standard_error.hypot(theirs.standard_error);
+            if gap.abs() <= margin {
+                agreeing += 1;
+            }
+            gaps.push(gap);
+        }
+        if gaps.is_empty() {
+            return Ok(None);
+        }
+
+        let absolute_gaps: Vec<f64> = gaps.iter().map(|gap| gap.abs()).collect();
+        Ok(Some(Self {
             areas: gaps.len(),
-            mean_gap,
+            mean_gap: mean(&absolute_gaps),
             bias: mean(&gaps),
             share_agreeing: agreeing as f64 / gaps.len() as f64,
         }))

@@ -28,36 +28,36 @@ impl Disagreement {
         calibrate: impl Fn(usize) -> bool,
     ) -> Result<Self, Error> {
         check::length("the second survey", second.areas(), first.areas())?;
-        let pairs: Vec<_> = first
-            .on(scale)?
-            .into_iter()
-            .zip(second.on(scale)?)
-            .map(|(a, b)| a.zip(b))
-            .collect();
-        let calibration: Vec<usize> = (0..pairs.len())
-            .filter(|&area| pairs[area].is_some() && calibrate(area))
-            .collect();
+        let firsts = first.on(scale)?;
+        let seconds = second.on(scale)?;
+
+        let areas = first.areas();
+        let mut variances = vec![None; areas];
+        let mut gaps = vec![0.0; areas];
+        let mut calibration = Vec::new();
+        for (area, pair) in firsts.into_iter().zip(seconds).enumerate() {
+            let (Some((value, error)), Some((other_value, other_error))) = pair else {
+                continue;
+            };
+            variances[area] = Some(error * error + other_error * other_error);
+            gaps[area] = value - other_value;
+            if calibrate(area) {
+                calibration.push(area);
+            }
+        }
         check::count(
             "the number of calibration areas with both surveys",
             calibration.len(),
             2..=usize::MAX,
         )?;
+
+        let sizes = first.readings().iter().map(|own| own.as_ref()?.size);
         Ok(Self {
             scale,
-            variances: pairs
-                .iter()
-                .map(|pair| pair.map(|(a, b)| a.1 * a.1 + b.1 * b.1))
-                .collect(),
-            sizes: first
-                .readings()
-                .iter()
-                .map(|reading| reading.and_then(|reading| reading.size))
-                .collect(),
+            variances,
+            sizes: sizes.collect(),
             calibration,
-            gaps: pairs
-                .iter()
-                .map(|pair| pair.map_or(0.0, |(a, b)| a.0 - b.0))
-                .collect(),
+            gaps,
         })
     }
 
@@ -65,53 +65,41 @@ impl Disagreement {
     /// A churn of 2 is every unit's status being drawn afresh. Needs the arcsine scale, and sizes.
     pub fn with_churn(&self, churn: f64) -> Result<Self, Error> {
         check::NON_NEGATIVE.one("churn", churn)?;
-        let add = |(area, (variance, size)): (usize, (&Option<f64>, &Option<f64>))| match (
-            variance, size,
-        ) {
-            (Some(variance), Some(size)) if self.scale == Scale::Arcsine => {
-                Ok(Some(variance + churn / (4.0 * size)))
+        let mut churned = self.clone();
+        for (area, variance) in churned.variances.iter_mut().enumerate() {
+            let Some(variance) = variance else { continue };
+            match self.sizes[area] {
+                Some(size) if self.scale == Scale::Arcsine => *variance += churn / (4.0 * size),
+                _ => {
+                    let problem =
+                        "churn needs the arcsine scale and the first survey's sizes".into();
+                    return Err(Error::Area { area, problem });
+                }
             }
-            (Some(_), _) => Err(Error::Area {
-                area,
-                problem: "churn needs the arcsine scale and the first survey's sizes".into(),
-            }),
-            (None, _) => Ok(None),
-        };
-        Ok(Self {
-            variances: self
-                .variances
-                .iter()
-                .zip(&self.sizes)
-                .enumerate()
-                .map(add)
-                .collect::<Result<_, _>>()?,
-            ..self.clone()
-        })
+        }
+        Ok(churned)
     }
 
     /// The same test, with the same published margins, on other estimates on the natural scale, such
     /// as a fitted model's replicates.
     pub fn replicated(&self, first: &[Option<f64>], second: &[Option<f64>]) -> Result<Self, Error> {
-        check::length("first", first.len(), self.gaps.len()).and(check::length(
-            "second",
-            second.len(),
-            self.gaps.len(),
-        ))?;
-        let gap = |area: usize| match first[area]
-            .zip(second[area])
-            .map(|(a, b)| self.scale.forward(a) - self.scale.forward(b))
-        {
-            _ if self.variances[area].is_none() => Ok(0.0),
-            Some(gap) if gap.is_finite() => Ok(gap),
-            _ => Err(Error::Area {
-                area,
-                problem: "a replicate is missing, or outside the scale".into(),
-            }),
-        };
-        Ok(Self {
-            gaps: (0..self.gaps.len()).map(gap).collect::<Result<_, _>>()?,
-            ..self.clone()
-        })
+        check::length("first", first.len(), self.gaps.len())?;
+        check::length("second", second.len(), self.gaps.len())?;
+        let mut replicated = self.clone();
+        for (area, gap) in replicated.gaps.iter_mut().enumerate() {
+            if self.variances[area].is_none() {
+                continue;
+            }
+            let pair = first[area].zip(second[area]);
+            match pair.map(|(one, other)| self.scale.forward(one) - self.scale.forward(other)) {
+                Some(found) if found.is_finite() => *gap = found,
+                _ => {
+                    let problem = "a replicate is missing, or outside the scale".into();
+                    return Err(Error::Area { area, problem });
+                }
+            }
+        }
+        Ok(replicated)
     }
 
     fn calibration_gaps(&self) -> Vec<f64> {
@@ -128,41 +116,28 @@ impl Disagreement {
 
     /// The standard deviation of real change: what their sampling variances leave unexplained.
     pub fn real_change(&self) -> f64 {
-        let sampling = mean(
-            &self
-                .calibration
-                .iter()
-                .filter_map(|&area| self.variances[area])
-                .collect::<Vec<_>>(),
-        );
-        (population_standard_deviation(&self.calibration_gaps()).powi(2) - sampling)
-            .max(0.0)
-            .sqrt()
+        let areas = self.calibration.iter();
+        let sampling_variances: Vec<f64> = areas.filter_map(|&area| self.variances[area]).collect();
+        let total_variance = population_standard_deviation(&self.calibration_gaps()).powi(2);
+        let unexplained = total_variance - mean(&sampling_variances);
+        unexplained.max(0.0).sqrt()
     }
 
     /// Each area's score; `None` if it lacks a survey.
     pub fn scores(&self) -> Vec<Option<f64>> {
-        let (shift, change) = (self.shift(), self.real_change().powi(2));
-        self.gaps
-            .iter()
-            .zip(&self.variances)
-            .map(|(gap, variance)| {
-                variance.map(|variance| {
-                    (gap - shift) / (variance + change).max(f64::MIN_POSITIVE).sqrt()
-                })
-            })
-            .collect()
+        let shift = self.shift();
+        let change_variance = self.real_change().powi(2);
+        let score = |area: usize| {
+            let variance = self.variances[area]? + change_variance;
+            Some((self.gaps[area] - shift) / variance.max(f64::MIN_POSITIVE).sqrt())
+        };
+        (0..self.gaps.len()).map(score).collect()
     }
 
     /// The share of areas with both surveys whose score is beyond ±`limit`.
     pub fn share_beyond(&self, limit: f64) -> f64 {
-        mean(
-            &self
-                .scores()
-                .into_iter()
-                .flatten()
-                .map(|score| f64::from(score.abs() > limit))
-                .collect::<Vec<_>>(),
-        )
+        let scores = self.scores().into_iter().flatten();
+        let indicators: Vec<f64> = scores.map(|score| f64::from(score.abs() > limit)).collect();
+        mean(&indicators)
     }
 }

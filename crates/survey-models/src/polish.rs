@@ -4,19 +4,26 @@ use wherenext_traits::check;
 
 use crate::Error;
 
+/// A polish settles within a few sweeps or else cycles, so more than this would only waste time.
+const MOST_SWEEPS: usize = 10_000;
+
 /// Readings split into a level for each area and an offset for each source, such as a trip, an
 /// instrument or an interviewer, by Tukey's median polish. Outliers barely move either.
 ///
 /// ```
 /// // The second instrument reads 1 high, and has one wild reading.
 /// let values = [5.0, 7.0, 9.0, 6.0, 8.0, 99.0, 5.0, 7.0, 9.0];
-/// let polish = wherenext_survey_models::MedianPolish::of(&values, &[0, 1, 2, 0, 1, 2, 0, 1, 2], &[0, 0, 0, 1, 1, 1, 2, 2, 2], 30)?;
-/// assert_eq!((polish.levels, polish.offsets), (vec![5.0, 7.0, 9.0], vec![0.0, 1.0, 0.0]));
+/// let areas = [0, 1, 2, 0, 1, 2, 0, 1, 2];
+/// let instruments = [0, 0, 0, 1, 1, 1, 2, 2, 2];
+/// let polish = wherenext_survey_models::MedianPolish::of(&values, &areas, &instruments, 30)?;
+/// assert_eq!(polish.levels, [5.0, 7.0, 9.0]);
+/// assert_eq!(polish.offsets, [0.0, 1.0, 0.0]);
 /// # Ok::<(), wherenext_survey_models::Error>(())
 /// ```
 ///
 /// The method is Tukey's (1977).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[doc(alias = "medpolish")]
 pub struct MedianPolish {
     /// Each area's median, once the offsets are taken away.
     pub levels: Vec<f64>,
@@ -34,19 +41,24 @@ fn members(
 ) -> Result<Vec<Vec<usize>>, Error> {
     check::length(argument, groups.len(), readings)?;
     check::indices(argument, groups, readings)?;
-    let mut members = vec![Vec::new(); groups.iter().max().map_or(0, |last| last + 1)];
-    groups
-        .iter()
-        .enumerate()
-        .for_each(|(at, &group)| members[group].push(at));
-    check::POSITIVE.all(
-        "the groups' numbers of readings",
-        &members
-            .iter()
-            .map(|own| own.len() as f64)
-            .collect::<Vec<_>>(),
-    )?;
+    let count = groups.iter().max().map_or(0, |last| last + 1);
+    let mut members = vec![Vec::new(); count];
+    for (at, &group) in groups.iter().enumerate() {
+        members[group].push(at);
+    }
+    let sizes: Vec<f64> = members.iter().map(|own| own.len() as f64).collect();
+    check::POSITIVE.all("the groups' numbers of readings", &sizes)?;
     Ok(members)
+}
+
+/// Each group's median of the `values`, less the `effects` of the `others` that they also belong to.
+fn medians(values: &[f64], groups: &[Vec<usize>], others: &[usize], effects: &[f64]) -> Vec<f64> {
+    let residual = |&at: &usize| values[at] - effects[others[at]];
+    let of_group = |members: &Vec<usize>| {
+        let residuals: Vec<f64> = members.iter().map(residual).collect();
+        median(&residuals)
+    };
+    groups.iter().map(of_group).collect()
 }
 
 impl MedianPolish {
@@ -60,36 +72,27 @@ impl MedianPolish {
     ) -> Result<Self, Error> {
         check::not_empty("values", values)?;
         check::BOUNDED.all("values", values)?;
-        let (by_area, by_source) = (
-            members("areas", areas, values.len())?,
-            members("sources", sources, values.len())?,
-        );
-        let medians = |groups: &[Vec<usize>], others: &[usize], effects: &[f64]| -> Vec<f64> {
-            let of = |own: &Vec<usize>| {
-                median(
-                    &own.iter()
-                        .map(|&at| values[at] - effects[others[at]])
-                        .collect::<Vec<_>>(),
-                )
-            };
-            groups.iter().map(of).collect()
-        };
+        let by_area = members("areas", areas, values.len())?;
+        let by_source = members("sources", sources, values.len())?;
+        check::count("sweeps", sweeps, 1..=MOST_SWEEPS)?;
+
         let offsets = vec![0.0; by_source.len()];
         let mut polish = Self {
-            levels: medians(&by_area, sources, &offsets),
+            levels: medians(values, &by_area, sources, &offsets),
             offsets,
             last_change: 0.0,
         };
-        for _ in 0..check::count("sweeps", sweeps, 1..=10_000)? {
-            let mut offsets = medians(&by_source, areas, &polish.levels);
+        for _ in 0..sweeps {
+            let mut offsets = medians(values, &by_source, areas, &polish.levels);
             let middle = median(&offsets);
-            offsets.iter_mut().for_each(|offset| *offset -= middle);
-            let levels = medians(&by_area, sources, &offsets);
-            let last_change = levels
-                .iter()
-                .zip(&polish.levels)
-                .map(|(new, old)| (new - old).abs())
-                .fold(0.0, f64::max);
+            for offset in &mut offsets {
+                *offset -= middle;
+            }
+            let levels = medians(values, &by_area, sources, &offsets);
+            let mut last_change: f64 = 0.0;
+            for (new, old) in levels.iter().zip(&polish.levels) {
+                last_change = last_change.max((new - old).abs());
+            }
             polish = Self {
                 levels,
                 offsets,

@@ -22,20 +22,20 @@ impl Ranking {
     pub fn of(draws: &[impl AsRef<[f64]> + Sync]) -> Result<Self, Error> {
         check::not_empty("draws", draws)?;
         let areas = draws[0].as_ref().len();
-        draws.iter().try_for_each(|draw| {
-            check::length("a draw", draw.as_ref().len(), areas)
-                .and(check::FINITE.all("a draw", draw.as_ref()))
-        })?;
-        let mut ranks = vec![Vec::with_capacity(draws.len()); areas];
-        for order in draws
+        for draw in draws {
+            check::length("a draw", draw.as_ref().len(), areas)?;
+            check::FINITE.all("a draw", draw.as_ref())?;
+        }
+
+        let orders: Vec<Vec<usize>> = draws
             .par_iter()
             .map(|draw| descending_order(draw.as_ref()))
-            .collect::<Vec<_>>()
-        {
-            order
-                .into_iter()
-                .enumerate()
-                .for_each(|(above, area)| ranks[area].push((above + 1) as f64));
+            .collect();
+        let mut ranks = vec![Vec::with_capacity(draws.len()); areas];
+        for order in orders {
+            for (above, area) in order.into_iter().enumerate() {
+                ranks[area].push((above + 1) as f64);
+            }
         }
         ranks
             .par_iter_mut()
@@ -45,21 +45,18 @@ impl Ranking {
 
     /// Each area's probability of being among the `count` highest.
     pub fn top_probabilities(&self, count: usize) -> Vec<f64> {
-        self.ranks
-            .iter()
-            .map(|ranks| {
-                ranks.partition_point(|&rank| rank <= count as f64) as f64 / ranks.len() as f64
-            })
-            .collect()
+        let probability = |ranks: &Vec<f64>| {
+            let among_top = ranks.partition_point(|&rank| rank <= count as f64);
+            among_top as f64 / ranks.len() as f64
+        };
+        self.ranks.iter().map(probability).collect()
     }
 
     /// Each area's central interval of ranks.
     pub fn intervals(&self, probability: f64) -> Result<Vec<[f64; 2]>, Error> {
         let tail = 0.5 - 0.5 * check::FRACTION.one("probability", probability)?;
-        Ok(self
-            .ranks
-            .iter()
-            .map(|ranks| [tail, 1.0 - tail].map(|share| quantile_of_sorted(ranks, share)))
-            .collect())
+        let shares = [tail, 1.0 - tail];
+        let interval = |ranks: &Vec<f64>| shares.map(|share| quantile_of_sorted(ranks, share));
+        Ok(self.ranks.iter().map(interval).collect())
     }
 }

@@ -6,9 +6,32 @@ use wherenext_traits::{NoiseModel, check};
 use crate::Error;
 use crate::basis::Basis;
 
-/// Past this the t distribution is taken as normal.
-const MOST_FREEDOM: f64 = 1e6;
-const LEAST_FREEDOM: f64 = 0.2;
+/// Past these degrees of freedom, the t distribution is taken as normal.
+const MOST_DEGREES: f64 = 1e6;
+
+/// The fewest degrees of freedom that are tried. With fewer, even a few ties collapse the scale.
+const FEWEST_DEGREES: f64 = 0.2;
+
+/// The degrees of freedom start here: tails heavy enough to resist outliers, with a finite variance.
+const STARTING_DEGREES: f64 = 4.0;
+
+/// The logarithm of the degrees of freedom is found to within this, far inside its standard error.
+const DEGREES_TOLERANCE: f64 = 1e-9;
+
+/// Noise with fewer degrees of freedom has a huge variance or none, and starts with the one it has here.
+const FEWEST_DEGREES_FOR_VARIANCE: f64 = 2.1;
+
+/// EM converges linearly, and near a collapse only creeps, so it is stopped after this many steps.
+const MOST_STEPS: usize = 2000;
+
+/// A gain in log likelihood below this, for each value, is near rounding, and ends the fit.
+const LEAST_GAIN: f64 = 1e-13;
+
+/// A scale has collapsed if it is below this share of the fitted values' size, and so mere rounding.
+const LEAST_RELATIVE_SCALE: f64 = 1e-12;
+
+/// It has also collapsed below this, where its square is near underflow.
+const LEAST_SCALE: f64 = 1e-100;
 
 /// Fits a location, or a regression, with Student-t errors, so that outliers lose their weight
 /// (Lange, Little and Taylor 1989).
@@ -24,6 +47,7 @@ const LEAST_FREEDOM: f64 = 0.2;
 /// # Ok::<(), wherenext_survey_models::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[doc(alias("robust regression", "ECME"))]
 pub struct StudentEm {
     values: Vec<f64>,
     covariates: Vec<(String, Vec<f64>)>,
@@ -62,37 +86,47 @@ pub struct StudentFit {
 }
 
 /// The log likelihood of standardised residuals.
-fn log_likelihood(standardised: &[f64], freedom: f64) -> f64 {
+fn log_likelihood(standardised: &[f64], degrees_of_freedom: f64) -> f64 {
     let mut densities = standardised.to_vec();
-    student::log_density_in_place(&mut densities, freedom);
+    student::log_density_in_place(&mut densities, degrees_of_freedom);
     sum(&densities)
 }
 
-fn weights(standardised: &[f64], freedom: f64) -> Vec<f64> {
-    standardised
-        .iter()
-        .map(|z| (freedom + 1.0) / (freedom + z * z))
-        .collect()
+/// The E step: each residual's expected precision, relative to the scale's.
+fn weights(standardised: &[f64], degrees_of_freedom: f64) -> Vec<f64> {
+    let weight = |z: &f64| (degrees_of_freedom + 1.0) / (degrees_of_freedom + z * z);
+    standardised.iter().map(weight).collect()
+}
+
+fn weighted_root_mean_square(values: &[f64], weights: &[f64]) -> f64 {
+    let pairs = values.iter().zip(weights);
+    let squares: f64 = pairs.map(|(value, weight)| weight * value * value).sum();
+    (squares / sum(weights)).sqrt()
+}
+
+/// The mean log likelihood's derivative in the degrees of freedom, times their square so that it does
+/// not vanish in the normal limit.
+fn scaled_gradient(standardised: &[f64], degrees_of_freedom: f64) -> f64 {
+    let ratio = |z: &f64| z * z / degrees_of_freedom;
+    let mut ratios: Vec<f64> = standardised.iter().map(ratio).collect();
+    let weighted_sum = dot(&ratios, &weights(standardised, degrees_of_freedom));
+    slice::ln_1p(&mut ratios);
+    let of_kernel = 0.5 * (weighted_sum - sum(&ratios)) / ratios.len() as f64;
+    let gradient = student::log_peak_derivative(degrees_of_freedom) + of_kernel;
+    degrees_of_freedom * degrees_of_freedom * gradient
 }
 
 /// The degrees of freedom at which the likelihood peaks, or `current` if that is no better.
-fn best_freedom(standardised: &[f64], current: f64) -> f64 {
-    let score = |log_freedom: f64| {
-        let freedom = log_freedom.exp();
-        let mut ratios: Vec<f64> = standardised.iter().map(|z| z * z / freedom).collect();
-        let pull = dot(&ratios, &weights(standardised, freedom));
-        slice::ln_1p(&mut ratios);
-        freedom
-            * freedom
-            * (student::log_peak_derivative(freedom)
-                + 0.5 * (pull - sum(&ratios)) / ratios.len() as f64)
-    };
-    let [low, high] =
-        [LEAST_FREEDOM, MOST_FREEDOM].map(|freedom| (freedom.ln(), score(freedom.ln())));
-    let found = match (low.1 > 0.0, high.1 < 0.0) {
-        (true, true) => optimize::root(score, low, high, 1e-9).exp(),
-        (_, false) => MOST_FREEDOM,
-        (false, true) => LEAST_FREEDOM,
+fn best_degrees_of_freedom(standardised: &[f64], current: f64) -> f64 {
+    let gradient = |log_degrees: f64| scaled_gradient(standardised, log_degrees.exp());
+    let [low, high] = [FEWEST_DEGREES.ln(), MOST_DEGREES.ln()];
+    let [at_low, at_high] = [low, high].map(gradient);
+    let found = if at_low > 0.0 && at_high < 0.0 {
+        optimize::root(gradient, (low, at_low), (high, at_high), DEGREES_TOLERANCE).exp()
+    } else if at_high < 0.0 {
+        FEWEST_DEGREES
+    } else {
+        MOST_DEGREES
     };
     if log_likelihood(standardised, found) >= log_likelihood(standardised, current) {
         found
@@ -118,6 +152,7 @@ impl StudentEm {
     }
 
     /// Holds the degrees of freedom, instead of estimating them from 0.2 up.
+    #[doc(alias("degrees of freedom", "df"))]
     pub fn freedom(self, freedom: f64) -> Self {
         Self {
             freedom: Some(freedom),
@@ -128,74 +163,64 @@ impl StudentEm {
     /// Runs the fit. Fails on a value that is not finite, a covariate that repeats others, or no more
     /// values than coefficients.
     pub fn fit(&self) -> Result<StudentFit, Error> {
-        let (values, count) = (
-            &self.values,
-            check::count(
-                "the number of values",
-                self.values.len(),
-                self.covariates.len() + 2..=usize::MAX,
-            )?,
-        );
+        let values = &self.values;
+        let fewest = self.covariates.len() + 2;
+        let count = check::count("the number of values", values.len(), fewest..=usize::MAX)?;
         check::BOUNDED.all("values", values)?;
-        let freedom = check::SCALE.one("freedom", self.freedom.unwrap_or(4.0))?;
+        let start = check::SCALE.one("freedom", self.freedom.unwrap_or(STARTING_DEGREES))?;
         let basis = Basis::new(&self.covariates, &vec![true; count])?;
+
         let mut fit = StudentFit {
             coefficients: Vec::new(),
             scale: f64::INFINITY,
-            freedom,
+            freedom: start,
             weights: vec![1.0; count],
             log_likelihoods: Vec::new(),
             outcome: Outcome::OutOfSteps,
         };
-        for _ in 0..2000 {
-            let regression = basis.regress(values, &fit.weights)?;
-            let residuals: Vec<f64> = values
-                .iter()
-                .zip(&regression.fitted)
-                .map(|(value, fitted)| value - fitted)
-                .collect();
-            let weighted_rms = |values: &[f64]| {
-                (values
-                    .iter()
-                    .zip(&fit.weights)
-                    .map(|(value, weight)| weight * value * value)
-                    .sum::<f64>()
-                    / sum(&fit.weights))
-                .sqrt()
-            };
-            // Dividing by the weights' sum, not their count, converges faster (Kent, Tyler and Vardi 1994).
-            let (scale, size) = (weighted_rms(&residuals), weighted_rms(&regression.fitted));
-            fit.coefficients = basis.coefficients(&regression);
-            if scale <= (1e-12 * size).max(1e-100) {
-                return Ok(StudentFit {
-                    scale: 0.0,
-                    outcome: Outcome::Collapsed,
-                    ..fit
-                });
-            }
-            let standardised: Vec<f64> =
-                residuals.iter().map(|residual| residual / scale).collect();
-            let freedom = self
-                .freedom
-                .unwrap_or_else(|| best_freedom(&standardised, fit.freedom));
-            let value = log_likelihood(&standardised, freedom) - count as f64 * scale.ln();
-            let settled = fit
-                .log_likelihoods
-                .last()
-                .is_some_and(|last| value - last < 1e-13 * count as f64);
-            (fit.scale, fit.freedom, fit.weights) =
-                (scale, freedom, weights(&standardised, freedom));
-            fit.log_likelihoods.push(value);
-            if settled {
-                fit.outcome = if self.freedom.is_none() && freedom >= MOST_FREEDOM {
-                    Outcome::GaussianLimit
-                } else {
-                    Outcome::Converged
-                };
+        for _ in 0..MOST_STEPS {
+            if let Some(outcome) = self.step(&basis, &mut fit)? {
+                fit.outcome = outcome;
                 break;
             }
         }
         Ok(fit)
+    }
+
+    /// Improves `fit` by one step, and returns the outcome if that was the last.
+    fn step(&self, basis: &Basis, fit: &mut StudentFit) -> Result<Option<Outcome>, Error> {
+        let regression = basis.regress(&self.values, &fit.weights)?;
+        fit.coefficients = basis.coefficients(&regression);
+        let pairs = self.values.iter().zip(&regression.fitted);
+        let residuals: Vec<f64> = pairs.map(|(value, fitted)| value - fitted).collect();
+
+        // Dividing by the weights' sum, not their count, converges faster (Kent, Tyler and Vardi 1994).
+        fit.scale = weighted_root_mean_square(&residuals, &fit.weights);
+        let size = weighted_root_mean_square(&regression.fitted, &fit.weights);
+        if fit.scale <= (LEAST_RELATIVE_SCALE * size).max(LEAST_SCALE) {
+            fit.scale = 0.0;
+            return Ok(Some(Outcome::Collapsed));
+        }
+
+        let standardised: Vec<f64> = residuals.iter().map(|own| own / fit.scale).collect();
+        let estimates_degrees = self.freedom.is_none();
+        if estimates_degrees {
+            fit.freedom = best_degrees_of_freedom(&standardised, fit.freedom);
+        }
+        fit.weights = weights(&standardised, fit.freedom);
+
+        let count = self.values.len() as f64;
+        let reached = log_likelihood(&standardised, fit.freedom) - count * fit.scale.ln();
+        let previous = fit.log_likelihoods.last();
+        let has_settled = previous.is_some_and(|previous| reached - previous < LEAST_GAIN * count);
+        fit.log_likelihoods.push(reached);
+        if !has_settled {
+            Ok(None)
+        } else if estimates_degrees && fit.freedom >= MOST_DEGREES {
+            Ok(Some(Outcome::GaussianLimit))
+        } else {
+            Ok(Some(Outcome::Converged))
+        }
     }
 }
 
@@ -234,10 +259,8 @@ impl StudentNoise {
     /// Noise with these positive degrees of freedom and scale. The scale is in the readings' units, and is
     /// not a variance: that is scale² · freedom / (freedom − 2).
     pub fn new(freedom: f64, scale: f64) -> Result<Self, Error> {
-        let (freedom, scale) = (
-            check::SCALE.one("freedom", freedom)?,
-            check::POSITIVE.one("scale", scale)?,
-        );
+        check::SCALE.one("freedom", freedom)?;
+        check::POSITIVE.one("scale", scale)?;
         Ok(Self {
             freedom,
             scale,
@@ -249,7 +272,7 @@ impl StudentNoise {
 impl NoiseModel for StudentNoise {
     /// The noise's variance. With too few degrees of freedom for one, 21 times the squared scale.
     fn initial_variance(&self) -> f64 {
-        self.scale.powi(2) / (1.0 - 2.0 / self.freedom.max(2.1))
+        self.scale.powi(2) / (1.0 - 2.0 / self.freedom.max(FEWEST_DEGREES_FOR_VARIANCE))
     }
 
     fn variance(&self, squared_residual: f64) -> f64 {

@@ -1,67 +1,78 @@
-//! Student-t EM against a general optimiser, and at its limits.
+//! Student-t EM against the likelihood's gradient, and at its limits.
 
 use approx::assert_abs_diff_eq;
 use rand::RngExt;
+use wherenext_numerics::stats::population_standard_deviation;
 use wherenext_numerics::stream::{standard_normal, stream};
-use wherenext_numerics::student;
-use wherenext_survey_models::*;
+use wherenext_numerics::{normal, student};
+use wherenext_survey_models::{Outcome, StudentEm, StudentFit};
 use wherenext_traits::NoiseModel;
 
-fn never_falls(fit: &StudentFit) -> bool {
-    fit.log_likelihoods
-        .windows(2)
-        .all(|pair| pair[1] >= pair[0] - 1e-9)
+/// A log likelihood may fall by this much through rounding alone.
+const ROUNDING: f64 = 1e-9;
+
+/// The step of a central difference, whose error is about its square.
+const STEP: f64 = 1e-4;
+
+#[track_caller]
+fn assert_never_falls(fit: &StudentFit) {
+    for pair in fit.log_likelihoods.windows(2) {
+        assert!(pair[1] >= pair[0] - ROUNDING, "it fell: {pair:?}");
+    }
+}
+
+fn mean_log_density(x: &[f64], y: &[f64], parameters: [f64; 4]) -> f64 {
+    let [intercept, slope, scale, degrees_of_freedom] = parameters;
+    let mut total = 0.0;
+    for (x, y) in x.iter().zip(y) {
+        let standardised = (y - intercept - slope * x) / scale;
+        total += student::log_density(standardised, degrees_of_freedom) - scale.ln();
+    }
+    total / x.len() as f64
 }
 
 #[test]
 fn a_regression_ends_where_the_likelihood_is_flat() {
     let mut rng = stream(1, 0);
+    let errors = rand_distr::StudentT::new(3.0).unwrap();
     let x: Vec<f64> = (0..5000).map(|_| standard_normal(&mut rng)).collect();
     let y: Vec<f64> = x
         .iter()
-        .map(|x| 2.0 - x + 0.5 * rng.sample(rand_distr::StudentT::new(3.0).unwrap()))
+        .map(|x| 2.0 - x + 0.5 * rng.sample(errors))
         .collect();
+
     let fit = StudentEm::new(&y).covariate("x", &x).fit().unwrap();
-    assert!(
-        fit.outcome == Outcome::Converged && never_falls(&fit) && (fit.freedom - 3.0).abs() < 0.6
-    );
-    let at = [
-        fit.coefficients[0],
-        fit.coefficients[1],
-        fit.scale,
-        fit.freedom,
-    ];
-    let mean_log_density = |p: [f64; 4]| {
-        x.iter()
-            .zip(&y)
-            .map(|(x, y)| student::log_density((y - p[0] - p[1] * x) / p[2], p[3]) - p[2].ln())
-            .sum::<f64>()
-            / 5000.0
-    };
+    assert_eq!(fit.outcome, Outcome::Converged);
+    assert_never_falls(&fit);
+    assert!((fit.freedom - 3.0).abs() < 0.6);
+
+    let intercept = fit.coefficients[0];
+    let slope = fit.coefficients[1];
     for which in 0..4 {
-        let [ahead, behind] = [1e-4, -1e-4].map(|step| {
-            mean_log_density([0, 1, 2, 3].map(|i| at[i] + if i == which { step } else { 0.0 }))
-        });
-        assert_abs_diff_eq!((ahead - behind) / 2e-4, 0.0, epsilon = 1e-5);
+        let moved_by = |step: f64| {
+            let mut parameters = [intercept, slope, fit.scale, fit.freedom];
+            parameters[which] += step;
+            mean_log_density(&x, &y, parameters)
+        };
+        let gradient = (moved_by(STEP) - moved_by(-STEP)) / (2.0 * STEP);
+        assert_abs_diff_eq!(gradient, 0.0, epsilon = 1e-5);
     }
-    let noise = fit.noise().unwrap();
-    assert_abs_diff_eq!(
-        noise.variance((y[0] - at[0] - at[1] * x[0]).powi(2)),
-        fit.scale.powi(2) / fit.weights[0],
-        epsilon = 1e-9
-    );
+
+    let residual = y[0] - intercept - slope * x[0];
+    let variance = fit.noise().unwrap().variance(residual.powi(2));
+    assert_abs_diff_eq!(variance, fit.scale.powi(2) / fit.weights[0], epsilon = 1e-9);
 }
 
 #[test]
 fn light_tails_reach_the_gaussian_limit() {
-    let values: Vec<f64> = (0..200)
-        .map(|i| wherenext_numerics::normal::quantile((f64::from(i) + 0.5) / 200.0))
-        .collect();
+    let quantile = |rank: i32| normal::quantile((f64::from(rank) + 0.5) / 200.0);
+    let values: Vec<f64> = (0..200).map(quantile).collect();
     let fit = StudentEm::new(&values).fit().unwrap();
-    assert!(fit.outcome == Outcome::GaussianLimit && never_falls(&fit));
+    assert_eq!(fit.outcome, Outcome::GaussianLimit);
+    assert_never_falls(&fit);
     assert_abs_diff_eq!(
         fit.scale,
-        wherenext_numerics::stats::population_standard_deviation(&values),
+        population_standard_deviation(&values),
         epsilon = 1e-5
     );
 }
@@ -74,10 +85,9 @@ fn tied_values_collapse() {
         [vec![0.0; 30], vec![1.0, 7.0, 4.0]].concat(),
     ] {
         let fit = StudentEm::new(&values).fit().unwrap();
-        assert!(
-            fit.outcome == Outcome::Collapsed && never_falls(&fit) && fit.noise().is_err(),
-            "{fit:?}"
-        );
+        assert_eq!(fit.outcome, Outcome::Collapsed);
+        assert_never_falls(&fit);
+        assert!(fit.noise().is_err());
         assert_abs_diff_eq!(fit.coefficients[0], values[0], epsilon = 1e-9);
     }
 }
