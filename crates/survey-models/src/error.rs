@@ -33,6 +33,18 @@ pub enum Error {
         /// What is wrong.
         problem: String,
     },
+    /// The label of an area or a stratum cannot be used.
+    #[error("{argument}[{index}] is `{label}`, which {problem}")]
+    Label {
+        /// The list that it is in.
+        argument: &'static str,
+        /// Its position there, from 0.
+        index: usize,
+        /// The label.
+        label: String,
+        /// What is wrong.
+        problem: &'static str,
+    },
     /// The settings do not go together, or the numbers defeat the method.
     #[error("{0}")]
     Model(String),

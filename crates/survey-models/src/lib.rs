@@ -17,6 +17,8 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | estimate areas' means, proportions and totals from weighted records | [`SampleDesign`] |
+//! | model the records themselves, with their own covariates | [`UnitLevelModel`] |
 //! | turn published margins into standard errors | [`margins`] |
 //! | blend one survey with a regression, without sampling | [`FayHerriot`] |
 //! | make estimates add up to a known total | [`benchmark`] |
@@ -41,6 +43,7 @@ mod error;
 mod fay_herriot;
 pub mod margins;
 mod next_survey;
+mod microdata;
 mod polish;
 mod ranking;
 mod scale;
@@ -55,6 +58,9 @@ pub use disagreement::Disagreement;
 pub use error::Error;
 pub use fay_herriot::{AreaEstimate, Coefficient, FayHerriot, FayHerriotFit, VarianceMethod};
 pub use next_survey::{Aim, Amounts, Fieldwork, SurveyPlan};
+pub use microdata::{
+    DirectEstimate, DirectEstimates, SampleDesign, SingleCluster, UnitLevelFit, UnitLevelModel,
+};
 pub use polish::MedianPolish;
 pub use ranking::Ranking;
 pub use scale::Scale;

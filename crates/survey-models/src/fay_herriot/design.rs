@@ -11,7 +11,7 @@ use crate::basis::{Columns, check_memory, intercept};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Covariate {
+pub(crate) enum Covariate {
     #[serde(rename = "covariate")]
     Numbers(Vec<f64>),
     /// The labels in order, and each area's position among them. It becomes columns only once they are
@@ -52,7 +52,7 @@ impl Covariate {
     }
 }
 
-pub(super) fn columns(
+pub(crate) fn columns(
     terms: &[(String, Covariate)],
     has_intercept: bool,
     areas: usize,

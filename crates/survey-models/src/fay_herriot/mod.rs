@@ -2,8 +2,8 @@
 
 mod bootstrap;
 mod classic;
-mod design;
 mod effects;
+pub(crate) mod design;
 mod fit;
 mod integrated;
 mod propagation;

@@ -5,6 +5,7 @@ mod geo;
 mod gp_core;
 mod limits;
 mod mcmc;
+mod microdata;
 mod model;
 mod plot;
 mod sampled;
