@@ -3,6 +3,7 @@
 mod geo;
 mod gp;
 mod mcmc;
+mod microdata;
 mod numerics;
 mod plot;
 mod spatial_areas;
@@ -14,6 +15,8 @@ use std::hint::black_box;
 
 use anyhow::{Context, Result};
 use wherenext::traits::LogDensity;
+
+pub use self::microdata::Records;
 
 /// Operations that share an input.
 #[derive(Debug, Clone, Copy)]
@@ -56,6 +59,7 @@ pub fn chosen() -> Vec<Suite> {
         survey::SUITES,
         survey_models::SUITES,
         spatial_areas::SUITES,
+        microdata::SUITES,
         plot::SUITES,
     ];
     all.concat().into_iter().filter(wanted).collect()

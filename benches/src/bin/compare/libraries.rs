@@ -20,7 +20,7 @@ use wherenext_benches::inputs;
 use crate::{output_of, own_script, print_rates, print_seconds, python, reference, timed};
 
 /// The two numbers that a peer prints last: its speed, and its answer.
-fn report_of(peer: &mut Command) -> Result<(f64, f64)> {
+pub fn report_of(peer: &mut Command) -> Result<(f64, f64)> {
     let output = output_of(peer)?;
     let (speed, answer) = output
         .lines()
@@ -56,7 +56,7 @@ fn agree(theirs: f64, ours: f64, tolerance: f64) -> Result<()> {
     Ok(())
 }
 
-fn race(job: &str, peer: &str, theirs: (f64, f64), ours: (f64, f64)) -> Result<()> {
+pub fn race(job: &str, peer: &str, theirs: (f64, f64), ours: (f64, f64)) -> Result<()> {
     print_seconds(job, peer, theirs.0, ours.0);
     agree(theirs.1, ours.1, 1e-6)
 }

@@ -5,6 +5,7 @@
 mod dijkstra;
 mod fields;
 mod libraries;
+mod microdata;
 mod posteriors;
 mod samplers;
 mod studies;
@@ -19,7 +20,7 @@ use wherenext::numerics::stats::median;
 
 type Part = fn() -> Result<()>;
 
-const PARTS: [(&str, Part); 14] = [
+const PARTS: [(&str, Part); 16] = [
     ("air", studies::air),
     ("hotspot", studies::hotspot),
     ("poverty", studies::poverty),
@@ -32,6 +33,8 @@ const PARTS: [(&str, Part); 14] = [
     ("gpboost", fields::gpboost),
     ("gstat", fields::gstat),
     ("mgcv", libraries::mgcv),
+    ("survey", microdata::survey),
+    ("lme4", microdata::lme4),
     ("threads", threads::compare),
     ("nuts-rs", samplers::compare),
 ];
