@@ -56,7 +56,7 @@ impl Draws {
         let columns = self.locate(variables)?;
 
         let mut chains = Vec::with_capacity(self.chains());
-        for chain in &self.chains {
+        for chain in self.chains.iter() {
             let mut kept = Vec::with_capacity(self.draws_per_chain() * columns.len());
             for row in chain.chunks_exact(self.width) {
                 kept.extend(columns.iter().map(|&column| row[column]));
@@ -83,7 +83,7 @@ impl Draws {
         check::FINITE.one("value", value)?;
         let position = self.locate(&[Variable::scalar(column)])?[0];
 
-        for chain in &mut self.chains {
+        for chain in std::sync::Arc::make_mut(&mut self.chains) {
             for row in chain.chunks_exact_mut(self.width) {
                 row[position] = value;
             }

@@ -38,7 +38,7 @@ impl Draws {
             return Err(DrawsError::DifferentVariables);
         }
 
-        let mut chains = self.chains.clone();
+        let mut chains = self.chains.to_vec();
         chains.extend_from_slice(&other.chains);
         Self::new(self.variables.clone(), chains)
     }

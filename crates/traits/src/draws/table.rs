@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::error::DrawsError;
 use crate::check;
@@ -11,7 +12,7 @@ use crate::variable::Variable;
 
 /// A table of named random draws: a row per draw, in chains of equal length.
 ///
-/// Where rows are numbered or listed, the first chain's come first.
+/// Where rows are numbered or listed, the first chain's come first. A clone shares the rows, so it is cheap.
 ///
 /// ```
 /// use wherenext_traits::{Draws, Variable};
@@ -30,10 +31,17 @@ use crate::variable::Variable;
 pub struct Draws {
     pub(super) variables: Vec<Variable>,
     /// Each chain's rows, laid end to end.
-    #[serde(with = "crate::non_finite")]
-    pub(super) chains: Vec<Vec<f64>>,
+    #[serde(serialize_with = "write_chains")]
+    pub(super) chains: Arc<Vec<Vec<f64>>>,
     #[serde(skip_serializing)]
     pub(super) width: usize,
+}
+
+fn write_chains<S: Serializer>(
+    chains: &Arc<Vec<Vec<f64>>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    crate::non_finite::serialize(&**chains, serializer)
 }
 
 #[derive(Deserialize)]
@@ -67,7 +75,7 @@ impl Draws {
 
         Ok(Self {
             variables,
-            chains,
+            chains: Arc::new(chains),
             width,
         })
     }
@@ -117,6 +125,19 @@ impl Draws {
             .flat_map(|chain| chain.chunks_exact(self.width))
     }
 
+    /// One row, if there are that many.
+    #[inline]
+    pub fn row(&self, row: usize) -> Option<&[f64]> {
+        let mut start = row.checked_mul(self.width)?;
+        for chain in self.chains.iter() {
+            if start < chain.len() {
+                return Some(&chain[start..start + self.width]);
+            }
+            start -= chain.len();
+        }
+        None
+    }
+
     /// The columns that the variable `name` takes in a row.
     pub fn range_of(&self, name: &str) -> Result<Range<usize>, DrawsError> {
         let mut start = 0;
@@ -150,7 +171,7 @@ impl Draws {
 
     /// Gives up the variables and each chain's rows, as [`new`](Self::new) takes them.
     pub fn into_parts(self) -> (Vec<Variable>, Vec<Vec<f64>>) {
-        (self.variables, self.chains)
+        (self.variables, Arc::unwrap_or_clone(self.chains))
     }
 
     pub(super) fn find(&self, name: &str) -> Option<&Variable> {
