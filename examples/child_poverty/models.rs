@@ -78,6 +78,7 @@ impl Model {
         let rurality = country.column(|county| county.rurality);
         let states = country.column(|county| county.state.clone());
         let mut model = SmallAreaModel::new(Scale::Logit, &country.recent)
+            .variances(Variances::Published)
             .covariate(POPULATION_PARAMETER, &log_population, EFFECT_SCALE)
             .groups("rurality", &rurality, GroupSpread::Fixed(EFFECT_SCALE))
             .groups("state", &states, GroupSpread::Learned(EFFECT_SCALE))

@@ -1,11 +1,9 @@
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
-use wherenext_numerics::stats::{mean, median};
-use wherenext_traits::{Variable, check};
+use wherenext_traits::Term;
 
-use super::wave::Wave;
-use super::{Priors, SmallAreaDensity};
+use super::regression::{Covariate, Grouping, Regression};
+use super::specification::Specification;
+use super::{Change, GroupSpread, Priors, SmallAreaDensity};
 use crate::{Error, Scale, Survey, Variances};
 
 /// The shape of area effects or of survey errors.
@@ -19,51 +17,15 @@ pub enum Tails {
     StudentT,
 }
 
-/// The standard deviation of a grouping's effects.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum GroupSpread {
-    /// Known.
-    Fixed(f64),
-    /// Learned, with a half-normal prior of this scale.
-    Learned(f64),
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Covariate {
-    pub name: String,
-    pub values: Vec<f64>,
-    pub prior_sd: f64,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Grouping {
-    pub name: String,
-    pub labels: Vec<String>,
-    pub of_area: Vec<usize>,
-    pub spread: GroupSpread,
-}
-
-impl Grouping {
-    pub fn variable(&self) -> Variable {
-        Variable::labelled(&self.name, &self.labels)
-    }
-
-    pub fn spread_name(&self) -> String {
-        format!("{}_spread", self.name)
-    }
-
-    pub fn scale(&self) -> f64 {
-        let (GroupSpread::Fixed(scale) | GroupSpread::Learned(scale)) = self.spread;
-        scale
-    }
-}
-
 /// The Bayesian Fay-Herriot family.
 ///
 /// On the model's scale, an area's true value is an intercept, plus covariates, plus zero-sum group
 /// effects, plus an area effect. The first survey measures that value. Each other survey measures it
-/// plus a common shift plus a normal real change of its own. Any area may lack any survey.
+/// plus a common shift plus a normal real [change](Change) of its own. Any area may lack any survey.
+///
+/// By default the errors are [pooled](Variances::Pooled). Proportions on the logit scale are then binomial
+/// on their effective counts. [Events](Survey::from_events) are Poisson. Area effects are independent,
+/// unless the model is given [`neighbours`](Self::neighbours).
 ///
 /// Heavy-tailed errors with a single survey will explain real extremes away as flukes, and no
 /// diagnostic shows it. A second survey is what tells the two apart.
@@ -98,48 +60,53 @@ impl Grouping {
 /// | `area` | each area's true value, on the model's scale |
 /// | `intercept`, each covariate's and grouping's name, `NAME_spread` | the regression |
 /// | `area_spread`, `area_freedom`, `error_freedom` | the area effects' scale, and both degrees of freedom |
+/// | `spatial`, `spatial_share` | with neighbours: the spatial part of each area's effect, and its share of their variance |
 /// | `design_level`, `design_slope`, `design_freedom` | the variance function |
 /// | `shift_NAME`, `change_spread_NAME`, `change_NAME` | another survey's shift, and its standardised real changes. It has its own `design_level_NAME` and so on |
+/// | `change_spread`, `persistence` | a random walk's spread over one unit of time; an AR(1)'s correlation at the mean gap |
+/// | `carry_NAME` | the weights with which effects carry over to another survey: from each one added before it, or under an AR(1) from the next in time towards the first |
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SmallAreaModel {
     pub(super) scale: Scale,
-    survey: Survey,
-    other_surveys: Vec<(String, Survey)>,
+    pub(super) survey: Survey,
+    pub(super) other_surveys: Vec<(String, Survey)>,
     pub(super) covariates: Vec<Covariate>,
     pub(super) groupings: Vec<Grouping>,
     pub(super) area_effects: Tails,
     pub(super) survey_errors: Tails,
     pub(super) variances: Variances,
-    priors: Option<Priors>,
-}
-
-/// A model that has passed its checks.
-#[derive(Debug)]
-pub(super) struct Specification {
-    pub model: SmallAreaModel,
-    pub waves: Vec<Wave>,
-    pub priors: Priors,
-    pub areas: usize,
+    pub(super) priors: Option<Priors>,
+    #[serde(default)]
+    pub(super) terms: Vec<Term>,
+    #[serde(default)]
+    pub(super) lacks_intercept: bool,
+    #[serde(default)]
+    pub(super) neighbours: Option<Vec<(usize, usize)>>,
+    #[serde(default = "Change::of_first_format")]
+    pub(super) change: Change,
 }
 
 impl SmallAreaModel {
     /// The most coefficients, group effects included.
     pub const MOST_COEFFICIENTS: usize = 2000;
 
-    /// The classic model of one survey: normal throughout, with the published variances.
+    /// A model of one survey, with only an intercept and normal area effects. Use [`Scale::Logit`] for
+    /// proportions, and [`Scale::Log`] for events and for skewed positive quantities.
     pub fn new(scale: Scale, survey: &Survey) -> Self {
-        let (area_effects, survey_errors) = Default::default();
-        let variances = Variances::Published;
         Self {
             scale,
             survey: survey.clone(),
             other_surveys: Vec::new(),
             covariates: Vec::new(),
             groupings: Vec::new(),
-            area_effects,
-            survey_errors,
-            variances,
+            area_effects: Tails::default(),
+            survey_errors: Tails::default(),
+            variances: Variances::default(),
             priors: None,
+            terms: Vec::new(),
+            lacks_intercept: false,
+            neighbours: None,
+            change: Change::default(),
         }
     }
 
@@ -147,6 +114,81 @@ impl SmallAreaModel {
     pub fn other_survey(mut self, name: &str, survey: &Survey) -> Self {
         self.other_surveys.push((name.into(), survey.clone()));
         self
+    }
+
+    /// Sets how areas change between the surveys.
+    ///
+    /// ```
+    /// use wherenext_mcmc::Nuts;
+    /// use wherenext_survey_models::{Change, Scale, SmallAreaModel, Survey};
+    ///
+    /// // Simulated counts among 200 people in each of five areas. The first area's rate has risen.
+    /// let survey = |cases: [u32; 5]| Survey::from_counts(&cases, &[200; 5]);
+    /// let model = SmallAreaModel::new(Scale::Logit, &survey([70, 31, 18, 44, 25])?)
+    ///     .other_survey("2022", &survey([48, 35, 20, 41, 22])?)
+    ///     .other_survey("2018", &survey([24, 33, 25, 45, 27])?)
+    ///     .change(Change::RandomWalk { times: vec![2024.0, 2022.0, 2018.0] })
+    ///     .build()?;
+    ///
+    /// let posterior = model.posterior(Nuts::new().sample(&model)?.draws())?;
+    /// assert!(posterior.summaries(0.9)?[0].mean > posterior.summaries_at("2018", 0.9)?[0].mean);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn change(self, change: Change) -> Self {
+        Self { change, ..self }
+    }
+
+    /// Lets areas borrow from their neighbours, by the BYM2 model of
+    /// [Riebler and others (2016)](https://doi.org/10.1177/0962280216660421). `pairs` number the areas
+    /// from 0, and one that is listed twice counts once.
+    ///
+    /// A share of the area effects' variance, with a Beta(½, ½) prior, is then that of a scaled
+    /// [`Icar`](wherenext_model::Icar). It sums to zero over each connected set of areas. An island with
+    /// no neighbour has an independent effect of the whole variance.
+    ///
+    /// ```
+    /// use wherenext_mcmc::Nuts;
+    /// use wherenext_survey_models::{Scale, SmallAreaModel, Survey};
+    ///
+    /// // Simulated deaths in five districts along a coast, and on an island.
+    /// let survey = Survey::from_events(&[31, 22, 9, 6, 3, 4], &[14.0, 13.0, 11.0, 12.0, 10.0, 4.0])?;
+    /// let model = SmallAreaModel::new(Scale::Log, &survey)
+    ///     .neighbours(&[(0, 1), (1, 2), (2, 3), (3, 4)])
+    ///     .build()?;
+    ///
+    /// let raised = model.posterior(Nuts::new().sample(&model)?.draws())?.probabilities_above(1.0)?;
+    /// assert!(raised[0] > 0.95 && raised[4] < 0.2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("BYM2", "BYM", "CAR", "ICAR", "spatial", "disease mapping"))]
+    pub fn neighbours(self, pairs: &[(usize, usize)]) -> Self {
+        Self {
+            neighbours: Some(pairs.to_vec()),
+            ..self
+        }
+    }
+
+    /// Adds a term with an entry for every area. Fails on a kind that is not listed here.
+    ///
+    /// | Term | Prior |
+    /// |---|---|
+    /// | [`Term::covariate`], in any units | normal about 0, five times the estimates' spread for each standard deviation of the covariate. The intercept's prior is then for an area at the covariate's mean |
+    /// | [`Term::categories`] | effects that sum to zero, ten times as wide as the estimates' spread |
+    /// | [`Term::slope`], [`Term::slopes`] | its own |
+    ///
+    /// That spread is on the model's scale, and is taken as 1 for counts.
+    pub fn trend(mut self, term: Term) -> Result<Self, Error> {
+        Regression::check_term(&term)?;
+        self.terms.push(term);
+        Ok(self)
+    }
+
+    /// Leaves out the intercept. The first [`Term::categories`] then has a free level for each category.
+    pub fn without_intercept(self) -> Self {
+        Self {
+            lacks_intercept: true,
+            ..self
+        }
     }
 
     /// Adds a covariate, whose coefficient is normal about 0 with this standard deviation. Centre
@@ -167,18 +209,7 @@ impl SmallAreaModel {
         labels: &[impl Ord + ToString],
         spread: GroupSpread,
     ) -> Self {
-        let mut numbers: BTreeMap<_, usize> = labels.iter().map(|label| (label, 0)).collect();
-        numbers
-            .values_mut()
-            .enumerate()
-            .for_each(|(number, slot)| *slot = number);
-        let of_area = labels.iter().map(|label| numbers[label]).collect();
-        self.groupings.push(Grouping {
-            name: name.into(),
-            labels: numbers.keys().map(|label| label.to_string()).collect(),
-            of_area,
-            spread,
-        });
+        self.groupings.push(Grouping::new(name, labels, spread));
         self
     }
 
@@ -191,6 +222,10 @@ impl SmallAreaModel {
     }
 
     /// Sets the shape of the survey errors, which all surveys share.
+    ///
+    /// Where a survey would be binomial or Poisson, Student-t errors are on the scale where its variance
+    /// does not depend on the rate: the arcsine of the root of a share, or the root of a rate. Their scale
+    /// there is that of the effective count. With only a case or two in each area, prefer normal ones.
     pub fn survey_errors(self, survey_errors: Tails) -> Self {
         Self {
             survey_errors,
@@ -204,6 +239,7 @@ impl SmallAreaModel {
     }
 
     /// Sets the priors. By default they are [`Priors::weak`] for the first survey's estimates.
+    /// For counts, that is for their overall rate and a standard deviation of 1.
     pub fn priors(self, priors: Priors) -> Self {
         Self {
             priors: Some(priors),
@@ -213,87 +249,10 @@ impl SmallAreaModel {
 
     /// Checks the model, and makes the density to sample.
     ///
-    /// Fails on a wrong length, an estimate outside the scale, too many coefficients, or smoothed
-    /// variances without sizes and the logit scale.
+    /// Fails on a wrong length, an estimate outside the scale, an error of 0 that cannot be pooled, too many
+    /// coefficients, a neighbour that does not exist, two surveys at one time, or smoothed variances
+    /// without sizes and the logit scale.
     pub fn build(&self) -> Result<SmallAreaDensity, Error> {
-        let areas = self.survey.areas();
-        for Covariate {
-            name,
-            values,
-            prior_sd,
-        } in &self.covariates
-        {
-            Error::check_column(name, values, areas)?;
-            check::POSITIVE
-                .one("prior_sd", *prior_sd)
-                .map_err(Error::column(name))?;
-        }
-        for grouping @ Grouping {
-            name,
-            labels,
-            of_area,
-            ..
-        } in &self.groupings
-        {
-            let verdict = check::length("labels", of_area.len(), areas).and(check::indices(
-                "labels",
-                of_area,
-                labels.len(),
-            ));
-            verdict
-                .and(check::POSITIVE.one("spread", grouping.scale()))
-                .map_err(Error::column(name))?;
-        }
-        let coefficients = 1
-            + self.covariates.len()
-            + self
-                .groupings
-                .iter()
-                .map(|grouping| grouping.labels.len())
-                .sum::<usize>();
-        check::count(
-            "the number of coefficients",
-            coefficients,
-            1..=Self::MOST_COEFFICIENTS,
-        )?;
-        crate::basis::check_memory(areas, coefficients)?;
-        if self.variances == Variances::Smoothed && self.scale != Scale::Logit {
-            return Err(Error::Model(
-                "smoothed variances need the logit scale".into(),
-            ));
-        }
-
-        let readings: Vec<(f64, f64)> = self.survey.on(self.scale)?.into_iter().flatten().collect();
-        check::count(
-            "the number of areas in the first survey",
-            readings.len(),
-            2..=usize::MAX,
-        )?;
-        let (values, errors): (Vec<f64>, Vec<f64>) = readings.into_iter().unzip();
-        let spread = wherenext_numerics::stats::standard_deviation(&values).max(median(&errors));
-        let priors = self.priors.unwrap_or(Priors::weak(mean(&values), spread));
-        priors.check()?;
-        let named = [(String::new(), &self.survey)].into_iter().chain(
-            self.other_surveys
-                .iter()
-                .map(|(name, survey)| (format!("_{name}"), survey)),
-        );
-        let waves = named
-            .map(|(suffix, survey)| {
-                Wave::new(
-                    suffix,
-                    survey,
-                    &self.survey,
-                    self,
-                    1e-6 * priors.area_spread,
-                )
-            })
-            .collect::<Result<_, _>>()?;
-        SmallAreaDensity::new(Specification {
-            model: self.clone(),
-            waves,
-            priors,
-            areas,
-        })
+        SmallAreaDensity::new(Specification::new(self)?)
     }
 }

@@ -5,9 +5,9 @@ use wherenext_numerics::{optimize, stats};
 use wherenext_traits::{FieldEnsemble, check};
 
 use super::Posterior;
-use super::posterior::{Draw, WaveDraw};
+use super::draw::{Draw, SurveyDraw};
 use super::simulate::gamma;
-use super::wave::{Wave, log_cdf};
+use super::survey_model::{SurveyModel, log_cdf};
 use crate::{Error, Scale};
 
 /// The areas' true values on the model's scale, as a mixture of Gaussian fields, one for each draw.
@@ -24,65 +24,73 @@ pub struct AreaField {
 
 /// A survey as if it were normal, and the truth at which it is linearised.
 struct Latent<'a> {
-    wave: &'a Wave,
-    parameters: &'a WaveDraw,
+    survey: &'a SurveyModel,
+    parameters: &'a SurveyDraw,
     value: f64,
-    /// A binomial survey has a sample instead.
+    /// A count has a sample instead.
     variance: f64,
     sample: f64,
     at: f64,
 }
 
 impl Latent<'_> {
-    /// What it would read without error, that reading's slope in the truth, and its variance.
+    /// What it would read without error, that reading's derivative in the truth, and its variance.
     fn line(&self) -> [f64; 3] {
-        let (expected, slope) = self.wave.expected(self.at);
+        let (expected, derivative) = self.survey.law.expected(self.at);
         [
             expected,
-            slope,
-            if self.wave.binomial {
-                slope.max(1e-100) / self.sample
+            derivative,
+            if self.survey.law.is_of_counts() {
+                derivative.max(1e-100) / self.sample
             } else {
                 self.variance
             },
         ]
     }
 
-    /// Its precision and pull, as a reading of the area's value plus real change.
+    /// Its precision and weighted value, as a reading of the area's value plus real change.
     fn evidence(&self) -> (f64, f64) {
-        let [expected, slope, variance] = self.line();
-        let weight = slope / (variance + (slope * self.parameters.change_spread).powi(2));
+        let [expected, derivative, variance] = self.line();
+        let weight = derivative / (variance + (derivative * self.parameters.change_spread).powi(2));
         (
-            weight * slope,
-            weight * (self.value - expected + slope * (self.at - self.parameters.shift)),
+            weight * derivative,
+            weight * (self.value - expected + derivative * (self.at - self.parameters.shift)),
         )
     }
 
-    /// That of its log likelihood. A normal one has three like terms, and a binomial one has one.
+    /// That of its log likelihood. A normal one has three like terms, and a count has one.
     fn third_derivative(&self) -> f64 {
-        let ([_, slope, variance], terms) =
-            (self.line(), if self.wave.binomial { 1.0 } else { 3.0 });
-        let [before, after] = [-0.01, 0.01].map(|step| self.wave.expected(self.at + step).1);
-        let share = variance / (variance + (slope * self.parameters.change_spread).powi(2));
-        -terms * slope * (after - before) / 0.02 / variance * share.powi(3)
+        let [_, derivative, variance] = self.line();
+        let terms = if self.survey.law.is_of_counts() {
+            1.0
+        } else {
+            3.0
+        };
+        let [before, after] = [-0.01, 0.01].map(|step| self.survey.law.expected(self.at + step).1);
+        let share = variance / (variance + (derivative * self.parameters.change_spread).powi(2));
+        -terms * derivative * (after - before) / 0.02 / variance * share.powi(3)
     }
 }
 
 /// The factor on a Student-t variable's precision, drawn given its standardised `value`.
-fn latent_precision(rng: &mut Stream, freedom: f64, value: f64) -> f64 {
-    if freedom.is_finite() {
-        gamma(rng, 0.5 * (freedom + 1.0), 0.5 * (freedom + value * value))
+fn latent_precision(rng: &mut Stream, degrees_of_freedom: f64, value: f64) -> f64 {
+    if degrees_of_freedom.is_finite() {
+        gamma(
+            rng,
+            0.5 * (degrees_of_freedom + 1.0),
+            0.5 * (degrees_of_freedom + value * value),
+        )
     } else {
         1.0
     }
 }
 
 /// A normal or Student-t draw below `limit`. statrs's t quantile is wrong in the far tail.
-fn below(rng: &mut Stream, freedom: f64, limit: f64) -> f64 {
+fn below(rng: &mut Stream, degrees_of_freedom: f64, limit: f64) -> f64 {
     let drop = -rng.sample::<f64, _>(rand::distr::Open01).ln();
-    let target = log_cdf(limit, freedom).value - drop;
+    let target = log_cdf(limit, degrees_of_freedom).value - drop;
     // The search runs on the arcsinh, which spans heavy tails in a few steps.
-    let excess = |at: f64| log_cdf(at.sinh(), freedom).value - target;
+    let excess = |at: f64| log_cdf(at.sinh(), degrees_of_freedom).value - target;
     optimize::root(
         excess,
         (-200.0, excess(-200.0)),
@@ -121,75 +129,92 @@ impl Posterior {
     /// in each area, at its estimated rate. That is the noise to plan with, for each place of the field.
     pub fn sampling_variances(&self, size: f64) -> Result<Vec<f64>, Error> {
         let size = check::SCALE.one("size", size)?;
+        let scale = self.specification.model.scale;
         let rates: Vec<f64> = (0..self.specification.areas)
-            .map(|area| Ok(stats::mean(&self.values(area)?)))
-            .collect::<Result<_, Error>>()?;
+            .map(|area| stats::mean(&self.across(|draw| scale.back(draw.truths[area]))))
+            .collect();
         check::FRACTION.all("the areas' rates", &rates)?;
-        let variance = |rate: f64| {
-            (self.specification.model.scale.slope(rate) * (rate * (1.0 - rate)).sqrt()).powi(2)
-                / size
-        };
+        let variance =
+            |rate: f64| (scale.slope(rate) * (rate * (1.0 - rate)).sqrt()).powi(2) / size;
         Ok(rates.into_iter().map(variance).collect())
     }
 
+    /// An area's mean and precision before its first survey, given its effects at any linked times.
+    fn given_other_times(&self, draw: &Draw, area: usize, rng: &mut Stream) -> (f64, f64) {
+        let centre = draw.centre(area);
+        let effect = draw.truths[area] - centre;
+        let mut precision = latent_precision(rng, draw.degrees_of_freedom, effect / draw.spread)
+            / draw.spread.powi(2);
+        if self.specification.links.is_none() {
+            return (centre, precision);
+        }
+        let mut weighted_value = 0.0;
+        for other in &draw.surveys {
+            if let Some(&(0, weight)) = other.parents.first() {
+                let standardised = weight / other.change_spread;
+                precision += standardised * standardised;
+                weighted_value += standardised * (other.changes[area] + standardised * effect);
+            }
+        }
+        (centre + weighted_value / precision, precision)
+    }
+
     fn conditional(&self, draw: &Draw, area: usize, rng: &mut Stream) -> (f64, f64) {
-        let centre = draw.regression[area];
-        let own = latent_precision(
-            rng,
-            draw.freedom,
-            (draw.truths[area] - centre) / draw.spread,
-        ) / draw.spread.powi(2);
-        let mut surveys = Vec::new();
-        for (number, (wave, parameters)) in
-            self.specification.waves.iter().zip(&draw.waves).enumerate()
-        {
-            let Some(entry) = &wave.entries[area] else {
+        let (centre, own) = self.given_other_times(draw, area, rng);
+        // Where changes are linked, the other surveys speak through the values at their times.
+        let heard = if self.specification.links.is_some() {
+            1
+        } else {
+            draw.surveys.len()
+        };
+        let mut latents = Vec::new();
+        for (number, survey) in self.specification.surveys[..heard].iter().enumerate() {
+            let parameters = &draw.surveys[number];
+            let Some(entry) = &survey.entries[area] else {
                 continue;
             };
-            let (truth, scale, freedom) = (
-                draw.truth_in(number, area),
-                parameters.errors.scale_of(entry),
-                parameters.errors.freedom,
-            );
-            let seen = (entry.value - wave.expected(truth).0) / scale;
+            let truth = draw.truth_in(number, area);
+            let scale = parameters.errors.scale_of(entry);
+            let degrees_of_freedom = parameters.errors.degrees_of_freedom;
+            let seen = (entry.value - survey.law.expected(truth).0) / scale;
             let error = if entry.censored == 0.0 {
                 seen
             } else {
-                -entry.censored * below(rng, freedom, -entry.censored * seen)
+                -entry.censored * below(rng, degrees_of_freedom, -entry.censored * seen)
             };
-            surveys.push(Latent {
-                wave,
+            latents.push(Latent {
+                survey,
                 parameters,
-                value: wave.expected(truth).0 + scale * error,
-                variance: scale * scale / latent_precision(rng, freedom, error),
+                value: survey.law.expected(truth).0 + scale * error,
+                variance: scale * scale / latent_precision(rng, degrees_of_freedom, error),
                 sample: entry.sample,
                 at: truth,
             });
         }
-        let (mut mean, mut precision) = (centre, own);
+        let mut mean = centre;
+        let mut precision = own;
         for _ in 0..3 {
-            let mut pull = 0.0;
+            let mut weighted_value = 0.0;
             precision = own;
-            for (own_precision, own_pull) in surveys.iter().map(Latent::evidence) {
-                (precision, pull) = (precision + own_precision, pull + own_pull);
+            for (own_precision, own_weighted) in latents.iter().map(Latent::evidence) {
+                precision += own_precision;
+                weighted_value += own_weighted;
             }
-            mean = (pull + own * centre) / precision;
-            for survey in &mut surveys {
-                let (
-                    (own_precision, own_pull),
-                    WaveDraw {
-                        shift,
-                        change_spread,
-                        ..
-                    },
-                ) = (survey.evidence(), survey.parameters);
+            mean = (weighted_value + own * centre) / precision;
+            for survey in &mut latents {
+                let (own_precision, own_weighted) = survey.evidence();
+                let SurveyDraw {
+                    shift,
+                    change_spread,
+                    ..
+                } = survey.parameters;
                 survey.at =
-                    mean + shift + change_spread.powi(2) * (own_pull - own_precision * mean);
+                    mean + shift + change_spread.powi(2) * (own_weighted - own_precision * mean);
             }
         }
         // A curved scale skews the likelihood, which puts the mean beside the mode (Lindley 1980).
         (
-            mean + 0.5 * surveys.iter().map(Latent::third_derivative).sum::<f64>()
+            mean + 0.5 * latents.iter().map(Latent::third_derivative).sum::<f64>()
                 / precision.powi(2),
             1.0 / precision,
         )

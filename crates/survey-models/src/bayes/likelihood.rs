@@ -2,26 +2,28 @@
 
 use std::sync::Arc;
 
+use wherenext_model::{Gradients, Inputs, Operation, Shape};
 use wherenext_numerics::elementary::exp;
 use wherenext_numerics::gamma::{digamma, ln_gamma};
 use wherenext_numerics::normal::LN_SQRT_TAU;
 use wherenext_numerics::slice::{sum, sum_of_logs};
 use wherenext_numerics::{map_over, student, sums_over};
 
-use super::binomial;
-use super::wave::{Entry, Wave, arcsine_of_logit, log_cdf};
+use super::law::Law;
+use super::survey_model::{Entry, SurveyModel, log_cdf};
 
 /// A survey's entries, column by column. Those that do not count have zeros.
 struct Columns {
-    smoothed: bool,
-    /// If the survey is binomial: each sample's size, and the log of the ways to get all the counts.
-    samples: Option<(Vec<f64>, f64)>,
+    law: Law,
+    /// For counts: each sample's size, and the part of the log likelihood that is constant.
+    samples: Vec<f64>,
+    log_constant: f64,
     values: Vec<f64>,
     precisions: Vec<f64>,
     sizes: Vec<f64>,
     design_effects: Vec<f64>,
     censored: Vec<(usize, Entry)>,
-    /// Over the entries with a density: their count, sizes and log sharpness.
+    /// Over the entries with a density: their count, sizes and log inverse scales.
     plain: [f64; 3],
     /// Over those with a design effect: their count, sizes and log design effects.
     published: [f64; 3],
@@ -31,52 +33,54 @@ struct Columns {
 pub(super) struct Likelihood {
     columns: Arc<Columns>,
     /// The gradient in the true values.
-    pub slopes: Vec<f64>,
+    pub derivatives: Vec<f64>,
     /// That in the variance function's three numbers, and in the errors' degrees of freedom.
-    pub scalar_slopes: [f64; 4],
+    pub scalar_gradient: [f64; 4],
     /// 1 over each area's design effect.
     inverses: Vec<f64>,
 }
 
-/// The log density of `count` standard normal or Student-t values with these `squares`, and its slope
-/// in the degrees of freedom. Each square and each of the normal `slopes` is multiplied by the
-/// value's weight, which makes the slopes Student's.
+/// The log density of `count` standard normal or Student-t values with these `squares`, and its derivative
+/// in the degrees of freedom. Each square and each of the normal `derivatives` is multiplied by the
+/// value's weight, which makes the derivatives Student's.
 #[inline(always)]
 pub(super) fn apply_tails(
     squares: &mut [f64],
-    slopes: &mut [f64],
+    derivatives: &mut [f64],
     scratch: &mut [f64],
-    freedom: f64,
+    degrees_of_freedom: f64,
     count: f64,
 ) -> (f64, f64) {
-    if freedom.is_infinite() {
+    if degrees_of_freedom.is_infinite() {
         return (-count * LN_SQRT_TAU - 0.5 * sum(squares), 0.0);
     }
     map_over(
         [],
-        [squares, slopes, scratch],
+        [squares, derivatives, scratch],
         #[inline(always)]
-        |[], [square, slope, _]| {
-            let weight = (freedom + 1.0) / (freedom + square);
+        |[], [square, derivative, _]| {
+            let weight = (degrees_of_freedom + 1.0) / (degrees_of_freedom + square);
             [
                 weight * square,
-                weight * slope,
-                square.mul_add(1.0 / freedom, 1.0),
+                weight * derivative,
+                square.mul_add(1.0 / degrees_of_freedom, 1.0),
             ]
         },
     );
     let logs = sum_of_logs(scratch);
     (
-        count * student::log_peak(freedom) - 0.5 * (freedom + 1.0) * logs,
-        count * student::log_peak_derivative(freedom) + 0.5 * (sum(squares) / freedom - logs),
+        count * student::log_peak(degrees_of_freedom) - 0.5 * (degrees_of_freedom + 1.0) * logs,
+        count * student::log_peak_derivative(degrees_of_freedom)
+            + 0.5 * (sum(squares) / degrees_of_freedom - logs),
     )
 }
 
 impl Likelihood {
-    pub fn new(wave: &Wave) -> Self {
+    pub fn new(survey: &SurveyModel) -> Self {
         let plain = |entry: &Entry| entry.censored == 0.0;
         let column = |part: &dyn Fn(&Entry) -> f64| {
-            wave.entries
+            survey
+                .entries
                 .iter()
                 .map(|entry| {
                     entry
@@ -87,7 +91,7 @@ impl Likelihood {
                 .collect::<Vec<_>>()
         };
         let totals = |last: &dyn Fn(&Entry) -> Option<f64>| {
-            let rows = wave
+            let rows = survey
                 .entries
                 .iter()
                 .flatten()
@@ -96,45 +100,58 @@ impl Likelihood {
             rows.fold([0.0; 3], |sum, row| [0, 1, 2].map(|i| sum[i] + row[i]))
         };
         let columns = Columns {
-            smoothed: wave.smoothed,
-            samples: wave.binomial.then(|| {
-                (
-                    column(&|entry| entry.sample),
-                    sum(&column(&|entry| {
-                        binomial::log_ways(entry.value, entry.sample)
-                    })),
-                )
-            }),
+            law: survey.law,
+            samples: column(&|entry| entry.sample),
+            log_constant: match survey.law.is_of_counts() {
+                true => sum(&column(&|entry| {
+                    survey.law.log_constant(entry.value, entry.sample)
+                })),
+                false => 0.0,
+            },
             values: column(&|entry| entry.value),
-            precisions: column(&|entry| entry.sharpness.powi(2)),
+            precisions: column(&|entry| entry.inverse_scale.powi(2)),
             sizes: column(&|entry| entry.size),
             design_effects: column(&|entry| entry.design_effect.unwrap_or(0.0)),
-            censored: wave
+            censored: survey
                 .entries
                 .iter()
                 .enumerate()
                 .filter_map(|(area, entry)| Some((area, entry.filter(|entry| !plain(entry))?)))
                 .collect(),
-            plain: totals(&|entry| Some(entry.sharpness)),
+            plain: totals(&|entry| Some(entry.inverse_scale)),
             published: totals(&|entry| entry.design_effect),
         };
-        let ones = vec![1.0; wave.entries.len()];
+        let ones = vec![1.0; survey.entries.len()];
         Self {
             columns: Arc::new(columns),
-            slopes: ones.clone(),
-            scalar_slopes: [0.0; 4],
+            derivatives: ones.clone(),
+            scalar_gradient: [0.0; 4],
             inverses: ones,
         }
     }
 
-    /// Writes each area's squared standardised error, and its slope under normal errors.
+    /// The log likelihood of counts.
     #[inline(always)]
-    fn standardise(
-        &mut self,
-        truths: &[f64],
-        squares: &mut [f64],
-        expected: impl Fn(f64) -> (f64, f64),
-    ) {
+    fn counts(&mut self, truths: &[f64], terms: &mut [f64], law: Law) -> f64 {
+        map_over(
+            [truths, &self.columns.values, &self.columns.samples],
+            [&mut *terms, &mut self.derivatives],
+            #[inline(always)]
+            |[truth, rate, sample], _| {
+                // An area without a survey counts for nothing, however large its value.
+                let truth = if sample > 0.0 { truth } else { 0.0 };
+                [
+                    law.log_kernel(rate, sample, truth),
+                    sample * (rate - law.expected(truth).0),
+                ]
+            },
+        );
+        self.columns.log_constant + sum(terms)
+    }
+
+    /// Writes each area's squared standardised error, and its derivative under normal errors.
+    #[inline(always)]
+    fn standardise(&mut self, truths: &[f64], squares: &mut [f64], law: Law) {
         let inputs = [
             truths,
             &self.inverses,
@@ -143,19 +160,19 @@ impl Likelihood {
         ];
         map_over(
             inputs,
-            [squares, &mut self.slopes],
+            [squares, &mut self.derivatives],
             #[inline(always)]
             |[truth, inverse, value, precision], _| {
-                let (expected, rate) = expected(truth);
-                let pull = (value - expected) * precision * inverse;
-                [pull * (value - expected), pull * rate]
+                let (expected, rate) = law.expected(truth);
+                let score = (value - expected) * precision * inverse;
+                [score * (value - expected), score * rate]
             },
         );
     }
 
     /// The published design effects as gamma data about the variance function.
     #[inline(always)]
-    fn published_variances(&mut self, level: f64, slope: f64, freedom: f64) -> f64 {
+    fn published_variances(&mut self, level: f64, slope: f64, degrees_of_freedom: f64) -> f64 {
         let Columns {
             sizes,
             design_effects,
@@ -166,13 +183,11 @@ impl Likelihood {
             [&design_effects[..], &self.inverses, sizes],
             |[effect, inverse, size]| [effect * inverse, effect * inverse * size],
         );
-        let (half, misfit) = (
-            0.5 * freedom,
-            log_sum - level * count - slope * size_sum - ratios,
-        );
-        self.scalar_slopes[0] += half * (ratios - count);
-        self.scalar_slopes[1] += half * (sized - size_sum);
-        self.scalar_slopes[2] = 0.5 * (count * (half.ln() + 1.0 - digamma(half)) + misfit);
+        let half = 0.5 * degrees_of_freedom;
+        let misfit = log_sum - level * count - slope * size_sum - ratios;
+        self.scalar_gradient[0] += half * (ratios - count);
+        self.scalar_gradient[1] += half * (sized - size_sum);
+        self.scalar_gradient[2] = 0.5 * (count * (half.ln() + 1.0 - digamma(half)) + misfit);
         count * (half * half.ln() - ln_gamma(half)) + half * misfit - log_sum
     }
 
@@ -182,75 +197,100 @@ impl Likelihood {
     pub fn evaluate(
         &mut self,
         truths: &[f64],
-        [level, slope, design_freedom]: [f64; 3],
-        freedom: f64,
+        [level, slope, design_degrees]: [f64; 3],
+        degrees_of_freedom: f64,
         [squares, scratch]: [&mut [f64]; 2],
     ) -> f64 {
-        if let Some((samples, ways)) = &self.columns.samples {
-            map_over(
-                [truths, &self.columns.values, samples],
-                [&mut *squares, &mut self.slopes],
-                #[inline(always)]
-                |[logit, share, sample], _| {
-                    [
-                        binomial::log_kernel(share, sample, logit),
-                        sample * (share - binomial::rate(logit).0),
-                    ]
-                },
-            );
-            return ways + sum(squares);
+        // Each arm names its law, so that its loop is compiled for that one alone.
+        match self.columns.law {
+            Law::Binomial => return self.counts(truths, squares, Law::Binomial),
+            Law::Poisson => return self.counts(truths, squares, Law::Poisson),
+            Law::Linear => self.standardise(truths, squares, Law::Linear),
+            Law::Root => self.standardise(truths, squares, Law::Root),
+            Law::Arcsine => self.standardise(truths, squares, Law::Arcsine),
+            Law::SmoothedArcsine => {
+                map_over(
+                    [&self.columns.sizes],
+                    [&mut self.inverses],
+                    #[inline(always)]
+                    |[size], _| [exp(size.mul_add(-slope, -level))],
+                );
+                self.standardise(truths, squares, Law::Arcsine);
+            }
         }
-        if self.columns.smoothed {
-            map_over(
-                [&self.columns.sizes],
-                [&mut self.inverses],
-                #[inline(always)]
-                |[size], _| [exp(size.mul_add(-slope, -level))],
-            );
-            self.standardise(
-                truths,
-                squares,
-                #[inline(always)]
-                #[expect(
-                    clippy::redundant_closure,
-                    reason = "only a closure can be forced inline into the vector loop"
-                )]
-                |truth| arcsine_of_logit(truth),
-            );
-        } else {
-            self.standardise(truths, squares, |truth| (truth, 1.0));
-        }
-        let [count, size_sum, log_sharpness] = self.columns.plain;
-        let (mut value, freedom_slope) =
-            apply_tails(squares, &mut self.slopes, scratch, freedom, count);
+        let [count, size_sum, log_inverse_scales] = self.columns.plain;
+        let (mut value, tail_gradient) = apply_tails(
+            squares,
+            &mut self.derivatives,
+            scratch,
+            degrees_of_freedom,
+            count,
+        );
         let [total, sized] = sums_over([squares, &self.columns.sizes], |[square, size]| {
             [square, square * size]
         });
-        self.scalar_slopes = [
+        self.scalar_gradient = [
             0.5 * (total - count),
             0.5 * (sized - size_sum),
             0.0,
-            freedom_slope,
+            tail_gradient,
         ];
-        value += log_sharpness - 0.5 * (level * count + slope * size_sum);
+        value += log_inverse_scales - 0.5 * (level * count + slope * size_sum);
 
         for (area, entry) in &self.columns.censored {
-            let (expected, rate) = arcsine_of_logit(truths[*area]);
-            let sharpness =
-                entry.censored * entry.sharpness * exp(-0.5 * (level + slope * entry.size));
-            let gap = (expected - entry.value) * sharpness;
-            let tail = log_cdf(gap, freedom);
-            (value, self.slopes[*area]) =
-                (value + tail.value, tail.x_derivative * sharpness * rate);
-            self.scalar_slopes[0] -= 0.5 * tail.x_derivative * gap;
-            self.scalar_slopes[1] -= 0.5 * tail.x_derivative * gap * entry.size;
-            self.scalar_slopes[3] += tail.degrees_of_freedom_derivative;
+            let (expected, rate) = Law::Arcsine.expected(truths[*area]);
+            let inverse_scale =
+                entry.censored * entry.inverse_scale * exp(-0.5 * (level + slope * entry.size));
+            let gap = (expected - entry.value) * inverse_scale;
+            let tail = log_cdf(gap, degrees_of_freedom);
+            value += tail.value;
+            self.derivatives[*area] = tail.x_derivative * inverse_scale * rate;
+            self.scalar_gradient[0] -= 0.5 * tail.x_derivative * gap;
+            self.scalar_gradient[1] -= 0.5 * tail.x_derivative * gap * entry.size;
+            self.scalar_gradient[3] += tail.degrees_of_freedom_derivative;
+        }
+        if self.columns.law.has_variance_function() {
+            value += self.published_variances(level, slope, design_degrees);
         }
         value
-            + if self.columns.smoothed {
-                self.published_variances(level, slope, design_freedom)
-            } else {
-                0.0
-            }
+    }
+
+    pub fn alone(self) -> LikelihoodAlone {
+        let scratch = [self.inverses.clone(), self.inverses.clone()];
+        LikelihoodAlone {
+            likelihood: self,
+            scratch,
+        }
+    }
+}
+
+/// The log likelihood as an operation of its own. Its inputs are the true values, and then the four
+/// numbers that [`Likelihood::evaluate`] takes.
+#[derive(Clone)]
+pub(super) struct LikelihoodAlone {
+    likelihood: Likelihood,
+    scratch: [Vec<f64>; 2],
+}
+
+impl Operation for LikelihoodAlone {
+    fn shape(&self, _: &[Shape]) -> Result<Shape, String> {
+        Ok(Shape::Scalar)
+    }
+
+    #[inline(always)]
+    fn forward(&mut self, inputs: Inputs<'_>, output: &mut [f64]) {
+        let [design @ .., degrees_of_freedom] = [1, 2, 3, 4].map(|input| inputs.get(input)[0]);
+        let [squares, terms] = &mut self.scratch;
+        output[0] =
+            self.likelihood
+                .evaluate(inputs.get(0), design, degrees_of_freedom, [squares, terms]);
+    }
+
+    #[inline(always)]
+    fn backward(&mut self, _: Inputs<'_>, _: &[f64], seed: &[f64], gradients: &mut Gradients<'_>) {
+        gradients.add_scaled(0, seed[0], &self.likelihood.derivatives);
+        for (input, derivative) in (1..).zip(self.likelihood.scalar_gradient) {
+            gradients.add(input, seed[0] * derivative);
+        }
     }
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use wherenext_traits::{Draws, Variable, check};
 
 use super::Posterior;
-use super::posterior::Draw;
+use super::draw::Draw;
 use super::tilted::Evidence;
 use crate::Error;
 
@@ -15,16 +15,16 @@ impl Posterior {
         area: usize,
     ) -> impl Iterator<Item = (usize, Evidence<'a>)> {
         self.specification
-            .waves
+            .surveys
             .iter()
-            .zip(&draw.waves)
+            .zip(&draw.surveys)
             .enumerate()
-            .filter_map(move |(number, (wave, own))| {
+            .filter_map(move |(number, (survey, own))| {
                 Some((
                     number,
                     Evidence {
-                        wave,
-                        entry: wave.entries[area].as_ref()?,
+                        survey,
+                        entry: survey.entries[area].as_ref()?,
                         errors: own.errors,
                         shift: own.shift,
                         blur: own.change_spread,
@@ -60,7 +60,14 @@ impl Posterior {
     /// Densities are on the errors' scale, so compare only models that have the same surveys and the
     /// same [`Variances`](crate::Variances). Each survey after the first adds an inner integral, at
     /// about a hundred times the cost of the first.
+    ///
+    /// With neighbours, it is given each draw's spatial effects. Fails if the surveys' changes are linked,
+    /// by times or because there are several: only [`Change::Independent`](crate::Change) can be integrated.
     pub fn marginal_log_likelihood(&self, areas: &[usize]) -> Result<Draws, Error> {
+        if self.specification.links.is_some() {
+            let problem = "the marginal likelihood needs `Change::Independent`, or at most two surveys and no times";
+            return Err(Error::Model(problem.into()));
+        }
         self.tabulate(areas, |draw, area| {
             draw.prior(area).log_evidence(
                 &self
@@ -78,14 +85,14 @@ impl Posterior {
             let part = |(
                 number,
                 Evidence {
-                    wave,
+                    survey,
                     entry,
                     errors,
                     ..
                 },
             ): (usize, Evidence<'_>)| {
                 let mut value = [draw.truth_in(number, area)];
-                wave.log_likelihoods(entry, errors, &mut value);
+                survey.log_likelihoods(entry, errors, &mut value);
                 value[0]
             };
             self.evidence(draw, area).map(part).sum()

@@ -3,10 +3,13 @@
 use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use wherenext_numerics::slice::add_scaled;
 use wherenext_numerics::stats::mean;
 use wherenext_numerics::stream::{Stream, standard_normal, stream, subseed};
 use wherenext_traits::check;
 
+use super::specification::Specification;
+use super::survey_model::{Entry, SurveyModel};
 use super::{GroupSpread, Posterior, SmallAreaDensity, Tails};
 use crate::Error;
 
@@ -18,10 +21,10 @@ pub(super) fn gamma(rng: &mut Stream, shape: f64, rate: f64) -> f64 {
 }
 
 /// A normal or Student-t draw.
-fn standard(rng: &mut Stream, freedom: f64) -> f64 {
+fn standard(rng: &mut Stream, degrees_of_freedom: f64) -> f64 {
     standard_normal(rng)
-        / if freedom.is_finite() {
-            gamma(rng, 0.5 * freedom, 0.5 * freedom).sqrt()
+        / if degrees_of_freedom.is_finite() {
+            gamma(rng, 0.5 * degrees_of_freedom, 0.5 * degrees_of_freedom).sqrt()
         } else {
             1.0
         }
@@ -37,11 +40,14 @@ pub struct Replicate {
 impl SmallAreaDensity {
     /// `count` draws of every area's true value from the prior, on the natural scale.
     pub fn prior_values(&self, count: usize, seed: u64) -> Result<Vec<Vec<f64>>, Error> {
-        let (model, priors, areas) = (
-            &self.specification.model,
-            &self.specification.priors,
-            self.specification.areas,
-        );
+        let Specification {
+            model,
+            priors,
+            regression,
+            map,
+            ..
+        } = &*self.specification;
+        let areas = self.specification.areas;
         check::memory(
             format_args!("{count} draws of {areas} areas"),
             &[8, count, areas + 3],
@@ -49,16 +55,13 @@ impl SmallAreaDensity {
         )?;
         let draw = |number| {
             let rng = &mut stream(subseed(seed, "prior areas"), number);
-            let mut values =
-                vec![priors.intercept[0] + priors.intercept[1] * standard_normal(rng); areas];
-            for covariate in &model.covariates {
-                wherenext_numerics::slice::add_scaled(
-                    &mut values,
-                    covariate.prior_sd * standard_normal(rng),
-                    &covariate.values,
-                );
+            let normal = |[mean, sd]: [f64; 2], rng: &mut Stream| mean + sd * standard_normal(rng);
+            let level = regression.intercept.map_or(0.0, |prior| normal(prior, rng));
+            let mut values = vec![level; areas];
+            for column in &regression.columns {
+                add_scaled(&mut values, normal(column.prior, rng), &column.centred());
             }
-            for grouping in &model.groupings {
+            for grouping in &regression.groupings {
                 let sd = grouping.scale()
                     * if let GroupSpread::Learned(_) = grouping.spread {
                         standard_normal(rng)
@@ -76,15 +79,25 @@ impl SmallAreaDensity {
                     .zip(&grouping.of_area)
                     .for_each(|(value, &group)| *value += effects[group] - centre);
             }
-            let spread = priors.area_spread * standard_normal(rng);
-            let freedom = if model.area_effects == Tails::StudentT {
+            let mut spread = priors.area_spread * standard_normal(rng);
+            if let Some(map) = map {
+                // The squared sine of a uniform angle is Beta(½, ½).
+                let angle = std::f64::consts::FRAC_PI_2 * rng.random::<f64>();
+                add_scaled(&mut values, spread * angle.sin(), &map.draw(rng));
+                spread *= angle.cos();
+            }
+            let degrees_of_freedom = if model.area_effects == Tails::StudentT {
                 gamma(rng, 2.0, 0.1)
             } else {
                 f64::INFINITY
             };
             values
                 .into_iter()
-                .map(|value| model.scale.back(value + spread * standard(rng, freedom)))
+                .map(|value| {
+                    model
+                        .scale
+                        .back(value + spread * standard(rng, degrees_of_freedom))
+                })
                 .collect()
         };
         Ok((0..count).into_par_iter().map(draw).collect())
@@ -95,48 +108,40 @@ impl Posterior {
     /// Surveys on their errors' scale, with fresh real change, and fresh area effects if asked.
     fn simulate(&self, draw: usize, new_effects: bool, rng: &mut Stream) -> Vec<Vec<Option<f64>>> {
         let draw = &self.draws[draw];
-        let truths = if new_effects {
-            draw.regression
-                .iter()
-                .map(|centre| centre + draw.spread * standard(rng, draw.freedom))
-                .collect()
-        } else {
-            draw.truths.clone()
-        };
-        let survey = |(wave, own): (&super::wave::Wave, &super::posterior::WaveDraw)| {
-            let read = |(entry, truth): (&Option<super::wave::Entry>, &f64)| {
-                let (entry, then) = (
-                    entry.as_ref()?,
-                    truth + own.shift + own.change_spread * standard_normal(rng),
-                );
-                let expected = wave.expected(then).0;
-                Some(match wave.binomial {
-                    true => {
-                        rng.sample(
-                            rand_distr::Binomial::new(entry.sample.round() as u64, expected)
-                                .ok()?,
-                        ) as f64
-                            / entry.sample
-                    }
-                    false => {
-                        expected + own.errors.scale_of(entry) * standard(rng, own.errors.freedom)
-                    }
-                })
+        let models = &self.specification.surveys;
+        let mut surveys = vec![vec![None; self.specification.areas]; models.len()];
+        for area in 0..self.specification.areas {
+            let centre = draw.centre(area);
+            let first = match new_effects {
+                true => draw.spread * standard(rng, draw.degrees_of_freedom),
+                false => draw.truths[area] - centre,
             };
-            wave.entries.iter().zip(&truths).map(read).collect()
-        };
-        self.specification
-            .waves
-            .iter()
-            .zip(&draw.waves)
-            .map(survey)
-            .collect()
+            let effects = draw.effects_from(first, |_| standard_normal(rng));
+            for (number, values) in surveys.iter_mut().enumerate() {
+                let Some(entry) = &models[number].entries[area] else {
+                    continue;
+                };
+                let law = models[number].law;
+                let own = &draw.surveys[number];
+                let (expected, _) = law.expected(centre + own.shift + effects[number]);
+                values[area] = Some(match law.is_of_counts() {
+                    true => law.draw_rate(expected, entry.sample, rng),
+                    false => {
+                        expected
+                            + own.errors.scale_of(entry)
+                                * standard(rng, own.errors.degrees_of_freedom)
+                    }
+                });
+            }
+        }
+        surveys
     }
 
     /// Replicates every survey `count` times, from evenly spaced draws. The areas' true values are
     /// kept; real change and survey errors are drawn afresh.
     pub fn replicate(&self, count: usize, seed: u64) -> Result<Vec<Replicate>, Error> {
-        let (areas, surveys) = (self.specification.areas, self.specification.waves.len());
+        let areas = self.specification.areas;
+        let surveys = self.specification.surveys.len();
         check::memory(
             format_args!("{count} replicates of {areas} areas"),
             &[32, count, areas + 3, surveys],
@@ -148,16 +153,16 @@ impl Posterior {
                 false,
                 &mut stream(subseed(seed, "replicates"), number),
             );
-            let natural = |(wave, values): (&super::wave::Wave, Vec<Option<f64>>)| {
+            let natural = |(survey, values): (&SurveyModel, Vec<Option<f64>>)| {
                 values
                     .into_iter()
-                    .map(|value| Some(wave.natural(value?)))
+                    .map(|value| Some(survey.law.natural(value?, self.specification.model.scale)))
                     .collect()
             };
             Replicate {
                 surveys: self
                     .specification
-                    .waves
+                    .surveys
                     .iter()
                     .zip(surveys)
                     .map(natural)
@@ -168,11 +173,11 @@ impl Posterior {
     }
 
     /// Whether each area's first survey lies inside its central mixed predictive interval: that of
-    /// a new area like it. An ordinary posterior check cannot fail here, because each area has a
+    /// a new area like it, with the same spatial effect if there is one. An ordinary posterior check cannot fail here, because each area has a
     /// parameter of its own. A censored survey is inside unless its end is too rarely reached.
     pub fn mixed_coverage(&self, probability: f64, seed: u64) -> Result<Vec<Option<bool>>, Error> {
         let tail = 0.5 - 0.5 * check::FRACTION.one("probability", probability)?;
-        let entries = &self.specification.waves[0].entries;
+        let entries = &self.specification.surveys[0].entries;
         let either_side = |draw: usize| {
             let simulated = self
                 .simulate(draw, true, &mut stream(subseed(seed, "mixed check"), draw))
@@ -194,11 +199,9 @@ impl Posterior {
             .into_par_iter()
             .map(either_side)
             .reduce(|| vec![[0; 2]; entries.len()], add);
-        let inside = |(counts, entry): ([usize; 2], &Option<super::wave::Entry>)| {
-            let ([below, above], censored) = (
-                counts.map(|count| count as f64 / self.draws.len() as f64),
-                entry.as_ref()?.censored,
-            );
+        let inside = |(counts, entry): ([usize; 2], &Option<Entry>)| {
+            let [below, above] = counts.map(|count| count as f64 / self.draws.len() as f64);
+            let censored = entry.as_ref()?.censored;
             Some((below >= tail || censored > 0.0) && (above >= tail || censored < 0.0))
         };
         Ok(counts.into_iter().zip(entries).map(inside).collect())

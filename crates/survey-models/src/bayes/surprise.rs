@@ -5,7 +5,7 @@ use wherenext_numerics::stats::{descending_order, mean, median};
 use wherenext_traits::check;
 
 use super::Posterior;
-use super::wave::log_densities;
+use super::survey_model::log_densities;
 use crate::Error;
 
 /// One simple belief about the areas, such as "each is near the national rate".
@@ -65,7 +65,8 @@ impl Surprise {
 
     /// Compares the `alternative` findings with these.
     pub fn sensitivity(&self, alternative: &Self) -> Sensitivity {
-        let (ours, theirs) = (self.order(), alternative.order());
+        let ours = self.order();
+        let theirs = alternative.order();
         let kept = |count: usize| {
             let leaders: std::collections::HashSet<_> = theirs.iter().take(count).collect();
             ours.iter()
@@ -149,14 +150,14 @@ impl Posterior {
             .iter()
             .map(|expectation| self.scaled(&expectation.values))
             .collect::<Result<Vec<_>, _>>()?;
-        let log_priors = |draw: &super::posterior::Draw| {
+        let log_priors = |draw: &super::draw::Draw| {
             let mut values: Vec<f64> = draw
                 .truths
                 .iter()
-                .zip(&draw.regression)
-                .map(|(truth, centre)| (truth - centre) / draw.spread)
+                .enumerate()
+                .map(|(area, truth)| (truth - draw.centre(area)) / draw.spread)
                 .collect();
-            log_densities(&mut values, draw.freedom);
+            log_densities(&mut values, draw.degrees_of_freedom);
             values
                 .into_iter()
                 .map(|value| value - draw.spread.ln())
@@ -164,13 +165,11 @@ impl Posterior {
         };
         let log_priors: Vec<Vec<f64>> = self.draws.par_iter().map(log_priors).collect();
         let score = |area: usize| {
-            let (truths, own) = (
-                self.across(|draw| draw.truths[area]),
-                log_priors
-                    .iter()
-                    .map(|values| values[area])
-                    .collect::<Vec<_>>(),
-            );
+            let truths = self.across(|draw| draw.truths[area]);
+            let own = log_priors
+                .iter()
+                .map(|values| values[area])
+                .collect::<Vec<_>>();
             let log_likelihood = |(expectation, centres): (&Expectation, &Vec<f64>)| {
                 let mut ratios: Vec<f64> = truths
                     .iter()

@@ -1,39 +1,42 @@
-//! One survey, on the scale where its errors are symmetric.
+//! One survey, as the model takes it.
 
-use std::f64::consts::FRAC_PI_2;
-
-use wherenext_numerics::elementary::{atan, exp};
 use wherenext_numerics::stats::{mean, population_standard_deviation};
 use wherenext_numerics::{normal, slice, student};
-use wherenext_traits::check;
 
-use super::{SmallAreaModel, Tails, binomial};
+use super::law::Law;
+use super::{SmallAreaModel, Tails};
+use crate::survey::{Observation, Reading, Sampling};
 use crate::{Error, Scale, Survey, Variances};
 
-/// What one area's survey says.
-#[derive(Debug, Clone, Copy, PartialEq)]
+/// With this part of a case added to a count, its root or arcsine has all but the mean that it should
+/// (Brown, Cai and Zhou 2010).
+const MEAN_MATCHING: f64 = 0.25;
+
+/// Log sizes are standardised by at least this, in case all are alike.
+const LEAST_SIZE_SPREAD: f64 = 0.1;
+
+/// What one area's survey says, on the scale of its [`Law`].
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Entry {
     pub value: f64,
     /// −1 if the value is censored at the lower end, 1 at the upper, and otherwise 0.
     pub censored: f64,
-    /// 1 over the error's scale, before any design effect.
-    pub sharpness: f64,
+    /// 1 over the error's scale, before any design effect. For counts it only guides the quadrature.
+    pub inverse_scale: f64,
     /// Standardised log size, for the variance function.
     pub size: f64,
     pub design_effect: Option<f64>,
-    /// The size of a binomial sample, or else 0.
+    /// For counts, the effective size or the exposure.
     pub sample: f64,
 }
 
 #[derive(Debug)]
-pub(super) struct Wave {
+pub(super) struct SurveyModel {
+    /// What its variables' names end in. It is empty for the first survey.
     pub suffix: String,
-    /// Whether values are arcsines of logits, with a variance function.
-    pub smoothed: bool,
-    /// Whether they are shares of binomial samples. Their sharpness then only guides the quadrature.
-    pub binomial: bool,
+    pub law: Law,
     pub entries: Vec<Option<Entry>>,
-    scale: Scale,
+    pub sampling: Sampling,
 }
 
 /// The error distribution of a survey. Infinite degrees of freedom mean normal.
@@ -41,43 +44,28 @@ pub(super) struct Wave {
 pub(super) struct Errors {
     pub design_level: f64,
     pub design_slope: f64,
-    pub freedom: f64,
+    pub degrees_of_freedom: f64,
 }
 
 impl Errors {
     pub fn scale_of(self, entry: &Entry) -> f64 {
-        (0.5 * (self.design_level + self.design_slope * entry.size)).exp() / entry.sharpness
+        (0.5 * (self.design_level + self.design_slope * entry.size)).exp() / entry.inverse_scale
     }
 }
 
-/// The arcsine of the root of the logistic of `logit`, and its slope.
-#[inline(always)]
-pub(super) fn arcsine_of_logit(logit: f64) -> (f64, f64) {
-    let root_odds = exp(-0.5 * logit.abs());
-    let angle = atan(root_odds);
-    (
-        if logit > 0.0 {
-            FRAC_PI_2 - angle
-        } else {
-            angle
-        },
-        0.5 * root_odds / root_odds.mul_add(root_odds, 1.0),
-    )
-}
-
 /// Replaces standardised values with their normal or Student-t log density.
-pub(super) fn log_densities(values: &mut [f64], freedom: f64) {
-    if freedom.is_finite() {
-        student::log_density_in_place(values, freedom)
+pub(super) fn log_densities(values: &mut [f64], degrees_of_freedom: f64) {
+    if degrees_of_freedom.is_finite() {
+        student::log_density_in_place(values, degrees_of_freedom)
     } else {
         slice::map(values, |z| -0.5 * z * z - normal::LN_SQRT_TAU)
     }
 }
 
 /// The normal or Student-t log distribution function.
-pub(super) fn log_cdf(x: f64, freedom: f64) -> student::LogCdf {
-    if freedom.is_finite() {
-        student::log_cdf(x, freedom)
+pub(super) fn log_cdf(x: f64, degrees_of_freedom: f64) -> student::LogCdf {
+    if degrees_of_freedom.is_finite() {
+        student::log_cdf(x, degrees_of_freedom)
     } else {
         student::LogCdf {
             value: normal::log_cdf(x),
@@ -87,82 +75,111 @@ pub(super) fn log_cdf(x: f64, freedom: f64) -> student::LogCdf {
     }
 }
 
-impl Wave {
-    /// Sizes are standardised as those of `first`. No error's scale is below `finest`.
+/// An observation's law and entry. No normal error's scale is below `finest`.
+fn entry_of(observation: Observation, errors: Tails, finest: f64) -> (Law, Entry) {
+    let entry = |value: f64, scale: f64, sample: f64| Entry {
+        value,
+        inverse_scale: 1.0 / scale,
+        sample,
+        ..Entry::default()
+    };
+    match (observation, errors) {
+        (Observation::Normal { value, variance }, _) => {
+            (Law::Linear, entry(value, variance.sqrt().max(finest), 0.0))
+        }
+        (Observation::Binomial { share, size }, Tails::Normal) => {
+            let inside = (share * size + 0.5) / (size + 1.0);
+            let scale = (inside * (1.0 - inside) / size).sqrt().max(1e-50);
+            (Law::Binomial, entry(share, scale, size))
+        }
+        (Observation::Poisson { count, exposure }, Tails::Normal) => {
+            let scale = (count + 0.5).sqrt() / exposure;
+            (Law::Poisson, entry(count / exposure, scale, exposure))
+        }
+        (Observation::Binomial { share, size }, Tails::StudentT) => {
+            let inside = (share * size + MEAN_MATCHING) / (size + 2.0 * MEAN_MATCHING);
+            let angle = Scale::Arcsine.forward(inside);
+            (Law::Arcsine, entry(angle, 0.5 / size.sqrt(), 0.0))
+        }
+        (Observation::Poisson { count, exposure }, Tails::StudentT) => {
+            let root = ((count + MEAN_MATCHING) / exposure).sqrt();
+            (Law::Root, entry(root, 0.5 / exposure.sqrt(), 0.0))
+        }
+    }
+}
+
+/// Entries for a variance function, with sizes standardised as those of the `first` survey.
+fn smoothed_entries(survey: &Survey, first: &Survey) -> Result<Vec<Option<Entry>>, Error> {
+    let sizes = first.readings().iter().flatten().filter_map(|own| own.size);
+    let log_sizes: Vec<f64> = sizes.map(f64::ln).collect();
+    let centre = mean(&log_sizes);
+    let spread = population_standard_deviation(&log_sizes).max(LEAST_SIZE_SPREAD);
+
+    let entry = |area: usize, reading: Reading| {
+        let Some(size) = reading.size else {
+            let problem = "smoothed variances need the surveys' sizes".into();
+            return Err(Error::Area { area, problem });
+        };
+        Ok(Entry {
+            value: Scale::Arcsine.forward(reading.estimate),
+            censored: f64::from(reading.estimate == 1.0) - f64::from(reading.estimate == 0.0),
+            inverse_scale: 2.0 * size.sqrt(),
+            size: (size.ln() - centre) / spread,
+            design_effect: reading.design_effect().filter(|&effect| effect > 0.0),
+            sample: 0.0,
+        })
+    };
+    let each = survey.readings().iter().enumerate();
+    each.map(|(area, own)| own.map(|reading| entry(area, reading)).transpose())
+        .collect()
+}
+
+impl SurveyModel {
+    /// No normal error's scale is below `finest`.
     pub fn new(
         suffix: String,
         survey: &Survey,
-        first: &Survey,
+        sampling: Sampling,
         model: &SmallAreaModel,
         finest: f64,
     ) -> Result<Self, Error> {
-        check::length("another survey", survey.areas(), first.areas())?;
-        let smoothed = model.variances == Variances::Smoothed;
-        let binomial = (model.scale, model.variances, model.survey_errors)
-            == (Scale::Logit, Variances::Published, Tails::Normal)
-            && survey
-                .readings()
-                .iter()
-                .flatten()
-                .all(|reading| reading.counted);
-        let log_sizes: Vec<f64> = first
-            .readings()
-            .iter()
-            .filter_map(|reading| Some(reading.as_ref()?.size?.ln()))
-            .collect();
-        let (centre, spread) = (
-            mean(&log_sizes),
-            population_standard_deviation(&log_sizes).max(0.1),
-        );
-        let entry = |(area, scaled): (usize, Option<(f64, f64)>)| {
-            let Some(((value, error), reading)) = scaled.zip(survey.readings()[area]) else {
-                return Ok(None);
+        if model.variances == Variances::Smoothed {
+            let entries = smoothed_entries(survey, &model.survey)?;
+            return Ok(Self {
+                suffix,
+                law: Law::SmoothedArcsine,
+                entries,
+                sampling,
+            });
+        }
+
+        // Plain counts have no published variance to take as known.
+        let keeps_counts = model.variances == Variances::Published
+            && model.scale == Scale::Logit
+            && model.survey_errors == Tails::Normal
+            && survey.readings().iter().flatten().all(|own| own.counted);
+        let mut law = Law::Linear;
+        let mut entries = vec![None; survey.areas()];
+        for (area, observation) in sampling.observations.iter().enumerate() {
+            let observation = match survey.readings()[area] {
+                Some(Reading {
+                    estimate: share,
+                    size: Some(size),
+                    ..
+                }) if keeps_counts => Some(Observation::Binomial { share, size }),
+                _ => *observation,
             };
-            Ok(Some(match (smoothed, reading.size) {
-                (false, size) => Entry {
-                    value,
-                    censored: 0.0,
-                    sharpness: 1.0 / error.max(if binomial { 1e-50 } else { finest }),
-                    size: 0.0,
-                    design_effect: None,
-                    sample: size.filter(|_| binomial).unwrap_or(0.0),
-                },
-                (true, None) => {
-                    return Err(Error::Area {
-                        area,
-                        problem: "smoothed variances need the surveys' sizes".into(),
-                    });
-                }
-                (true, Some(size)) => Entry {
-                    value,
-                    censored: f64::from(reading.estimate == 1.0)
-                        - f64::from(reading.estimate == 0.0),
-                    sharpness: 2.0 * size.sqrt(),
-                    size: (size.ln() - centre) / spread,
-                    design_effect: reading.design_effect().filter(|&effect| effect > 0.0),
-                    sample: 0.0,
-                },
-            }))
-        };
-        let scale = if smoothed {
-            Scale::Arcsine
-        } else if binomial {
-            Scale::Identity
-        } else {
-            model.scale
-        };
-        let entries = survey
-            .on(scale)?
-            .into_iter()
-            .enumerate()
-            .map(entry)
-            .collect::<Result<_, _>>()?;
+            if let Some(observation) = observation {
+                let (shared, entry) = entry_of(observation, model.survey_errors, finest);
+                law = shared;
+                entries[area] = Some(entry);
+            }
+        }
         Ok(Self {
             suffix,
-            smoothed,
-            binomial,
+            law,
             entries,
-            scale,
+            sampling,
         })
     }
 
@@ -170,73 +187,45 @@ impl Wave {
         format!("{stem}{}", self.suffix)
     }
 
-    /// What a survey without error would read, given the truth on the model's scale, and its slope.
-    #[inline(always)]
-    pub fn expected(&self, truth: f64) -> (f64, f64) {
-        if self.smoothed {
-            arcsine_of_logit(truth)
-        } else if self.binomial {
-            binomial::rate(truth)
-        } else {
-            (truth, 1.0)
-        }
-    }
-
-    /// The truth at which a survey without error would read `value`; infinite past either end.
-    pub fn truth_at(&self, value: f64) -> f64 {
-        if self.smoothed {
-            2.0 * value.clamp(0.0, FRAC_PI_2).tan().ln()
-        } else if self.binomial {
-            Scale::Logit.forward(value.clamp(0.0, 1.0))
-        } else {
-            value
-        }
-    }
-
-    /// Whether, with normal errors, it is a normal reading of the truth.
-    pub fn is_linear(&self) -> bool {
-        !self.smoothed && !self.binomial
-    }
-
-    /// A reading on the natural scale.
-    pub fn natural(&self, value: f64) -> f64 {
-        self.scale.back(value)
-    }
-
     /// Replaces true values with the log likelihood of `entry`.
     pub fn log_likelihoods(&self, entry: &Entry, errors: Errors, truths: &mut [f64]) {
-        let (scale, value, sample) = (errors.scale_of(entry), entry.value, entry.sample);
-        if self.binomial {
-            let ways = binomial::log_ways(value, sample);
+        let Entry { value, sample, .. } = *entry;
+        let law = self.law;
+        if law.is_of_counts() {
+            let constant = law.log_constant(value, sample);
             return slice::map(
                 truths,
                 #[inline(always)]
-                move |logit| ways + binomial::log_kernel(value, sample, logit),
+                move |truth| constant + law.log_kernel(value, sample, truth),
             );
         }
-        if self.smoothed {
-            slice::map(
+
+        match law {
+            Law::Linear => {}
+            Law::Root => slice::map(truths, |truth| Law::Root.expected(truth).0),
+            _ => slice::map(
                 truths,
                 #[inline(always)]
-                |truth| arcsine_of_logit(truth).0,
-            );
+                |truth| Law::Arcsine.expected(truth).0,
+            ),
         }
+        let scale = errors.scale_of(entry);
         slice::map(
             truths,
             #[inline(always)]
             move |expected| (expected - value) * (1.0 / scale),
         );
         if entry.censored == 0.0 {
-            log_densities(truths, errors.freedom);
+            log_densities(truths, errors.degrees_of_freedom);
             slice::map(
                 truths,
                 #[inline(always)]
                 |log_density| log_density - scale.ln(),
             );
         } else {
-            truths
-                .iter_mut()
-                .for_each(|gap| *gap = log_cdf(entry.censored * *gap, errors.freedom).value);
+            for gap in truths {
+                *gap = log_cdf(entry.censored * *gap, errors.degrees_of_freedom).value;
+            }
         }
     }
 }

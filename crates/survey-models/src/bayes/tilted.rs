@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use wherenext_numerics::quadrature::Rule;
 use wherenext_numerics::slice;
 
-use super::wave::{Entry, Errors, Wave, log_densities};
+use super::survey_model::{Entry, Errors, SurveyModel, log_densities};
 
 static PANEL: LazyLock<Rule> = LazyLock::new(|| Rule::gauss_legendre(6));
 
@@ -17,21 +17,21 @@ static PANEL: LazyLock<Rule> = LazyLock::new(|| Rule::gauss_legendre(6));
 pub(super) struct Prior {
     pub centre: f64,
     pub scale: f64,
-    pub freedom: f64,
+    pub degrees_of_freedom: f64,
 }
 
 /// A survey that bears on the true value, `shift` away from it and blurred by `blur`.
 #[derive(Clone, Copy)]
 pub(super) struct Evidence<'a> {
-    pub wave: &'a Wave,
+    pub survey: &'a SurveyModel,
     pub entry: &'a Entry,
     pub errors: Errors,
     pub shift: f64,
     pub blur: f64,
 }
 
-fn steps(freedom: f64) -> impl Iterator<Item = f64> {
-    let steps: &[f64] = if freedom.is_finite() {
+fn steps(degrees_of_freedom: f64) -> impl Iterator<Item = f64> {
+    let steps: &[f64] = if degrees_of_freedom.is_finite() {
         &[1.5, 4.0, 10.0, 30.0, 100.0]
     } else {
         &[2.5, 5.0, 9.0]
@@ -42,12 +42,13 @@ fn steps(freedom: f64) -> impl Iterator<Item = f64> {
 impl Prior {
     /// Nodes, and the log of each one's weight times the prior and the likelihood there.
     pub fn tilt(self, evidence: &[Evidence<'_>]) -> (Vec<f64>, Vec<f64>) {
-        let mut cuts: Vec<f64> = steps(self.freedom)
+        let mut cuts: Vec<f64> = steps(self.degrees_of_freedom)
             .map(|step| self.centre + step * self.scale)
             .collect();
-        let (mut centre, mut precision) = (self.centre, self.scale.powi(-2));
+        let mut centre = self.centre;
+        let mut precision = self.scale.powi(-2);
         for &Evidence {
-            wave,
+            survey,
             entry,
             errors,
             shift,
@@ -55,24 +56,30 @@ impl Prior {
         } in evidence
         {
             let scale = errors.scale_of(entry);
-            cuts.extend(steps(errors.freedom).map(|step| {
-                wave.truth_at(entry.value + step * scale) - shift + step.clamp(-6.0, 6.0) * blur
+            cuts.extend(steps(errors.degrees_of_freedom).map(|step| {
+                survey.law.truth_at(entry.value + step * scale) - shift
+                    + step.clamp(-6.0, 6.0) * blur
             }));
             // Between two normal factors that disagree, the mass lies at neither's landmarks.
-            let (before, prior_precision) = (centre, precision);
-            for _ in 0..if errors.freedom.is_finite() { 0 } else { 4 } {
-                let (expected, slope) = wave.expected(centre + shift);
-                let weight = 1.0 / (scale * scale + (slope * blur).powi(2));
-                precision = prior_precision + slope * slope * weight;
-                centre += (slope * weight * (entry.value - expected)
-                    + prior_precision * (before - centre))
-                    / precision;
+            let before = centre;
+            let prior_precision = precision;
+            for _ in 0..if errors.degrees_of_freedom.is_finite() {
+                0
+            } else {
+                4
+            } {
+                let (expected, derivative) = survey.law.expected(centre + shift);
+                let weight = 1.0 / (scale * scale + (derivative * blur).powi(2));
+                precision = prior_precision + derivative * derivative * weight;
+                let gradient = derivative * weight * (entry.value - expected)
+                    + prior_precision * (before - centre);
+                centre += survey.law.bounded_step(gradient / precision);
             }
         }
         if centre != self.centre {
             cuts.extend(steps(f64::INFINITY).map(|step| centre + step / precision.sqrt()));
         }
-        let reach = (if self.freedom.is_finite() {
+        let reach = (if self.degrees_of_freedom.is_finite() {
             1000.0
         } else {
             12.0
@@ -96,7 +103,7 @@ impl Prior {
             .iter()
             .map(|node| (node - self.centre) / self.scale)
             .collect();
-        log_densities(&mut part, self.freedom);
+        log_densities(&mut part, self.degrees_of_freedom);
         slice::add_scaled(&mut logs, 1.0, &part);
         for &evidence in evidence {
             part.iter_mut()
@@ -104,7 +111,7 @@ impl Prior {
                 .for_each(|(truth, node)| *truth = node + evidence.shift);
             if evidence.blur == 0.0 {
                 evidence
-                    .wave
+                    .survey
                     .log_likelihoods(evidence.entry, evidence.errors, &mut part);
             } else {
                 let sharp = [Evidence {
@@ -116,7 +123,7 @@ impl Prior {
                     *truth = Self {
                         centre: *truth,
                         scale: evidence.blur,
-                        freedom: f64::INFINITY,
+                        degrees_of_freedom: f64::INFINITY,
                     }
                     .log_evidence(&sharp)
                 });
