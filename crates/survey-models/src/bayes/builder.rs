@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 use wherenext_traits::Term;
+use wherenext_traits::term::TermPrior;
 
 use super::regression::{Covariate, Grouping, Regression};
 use super::specification::Specification;
@@ -63,8 +64,8 @@ pub enum Tails {
 /// | `spatial`, `spatial_share` | with neighbours: the spatial part of each area's effect, and its share of their variance |
 /// | `design_level`, `design_slope`, `design_freedom` | the variance function |
 /// | `shift_NAME`, `change_spread_NAME`, `change_NAME` | another survey's shift, and its standardised real changes. It has its own `design_level_NAME` and so on |
-/// | `change_spread`, `persistence` | a random walk's spread over one unit of time; an AR(1)'s correlation at the mean gap |
-/// | `carry_NAME` | the weights with which effects carry over to another survey: from each one added before it, or under an AR(1) from the next in time towards the first |
+/// | `change_spread`, `persistence` | a random walk's spread over one unit of time, or the typical one of correlated changes; an AR(1)'s correlation at the mean gap |
+/// | `carry_NAME` | the weights with which effects carry over to another survey: from the first and up to seven added before it, or with times from the next in time towards the first |
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SmallAreaModel {
     pub(super) scale: Scale,
@@ -92,6 +93,9 @@ impl SmallAreaModel {
 
     /// A model of one survey, with only an intercept and normal area effects. Use [`Scale::Logit`] for
     /// proportions, and [`Scale::Log`] for events and for skewed positive quantities.
+    ///
+    /// Counts need a scale that keeps a rate in range. If they are given another, and no prior of any kind,
+    /// the model works on the logit or log scale instead. [`SmallAreaDensity::scale`] says which.
     pub fn new(scale: Scale, survey: &Survey) -> Self {
         Self {
             scale,
@@ -245,6 +249,15 @@ impl SmallAreaModel {
             priors: Some(priors),
             ..self
         }
+    }
+
+    /// Whether any prior was given, which ties the model to the scale that it was asked for.
+    pub(super) fn has_given_priors(&self) -> bool {
+        let has_prior = |term: &Term| matches!(term.prior(), TermPrior::Normal { .. });
+        self.priors.is_some()
+            || !self.covariates.is_empty()
+            || !self.groupings.is_empty()
+            || self.terms.iter().any(has_prior)
     }
 
     /// Checks the model, and makes the density to sample.

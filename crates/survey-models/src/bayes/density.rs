@@ -8,7 +8,7 @@ use wherenext_traits::{LogDensity, Rng, StartRegion, Variable};
 use super::pilot::Pilot;
 use super::specification::Specification;
 use super::writer::{FREE, Writer};
-use crate::Error;
+use crate::{Error, Scale};
 
 /// A built [`SmallAreaModel`](crate::SmallAreaModel). Sample it, and then read the draws with
 /// [`posterior`](Self::posterior).
@@ -23,6 +23,11 @@ pub struct SmallAreaDensity {
 }
 
 impl SmallAreaDensity {
+    /// The scale that the model works on, and that its draws are on.
+    pub fn scale(&self) -> Scale {
+        self.specification.model.scale
+    }
+
     pub(super) fn new(specification: Specification) -> Result<Self, Error> {
         let m = Model::new();
         Writer {

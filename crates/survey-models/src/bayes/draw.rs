@@ -7,6 +7,7 @@ use std::sync::Arc;
 use wherenext_traits::check::{self, Requirement};
 use wherenext_traits::{Draws, Variable};
 
+use super::change::Links;
 use super::specification::Specification;
 use super::survey_model::Errors;
 use super::tilted::Prior;
@@ -63,7 +64,7 @@ pub(super) struct Draw {
     coefficients: Vec<f64>,
     /// Empty if areas are independent.
     spatial: Cells,
-    /// That of the independent part of the area effects.
+    /// That of the independent part of the area effects, at the first survey.
     pub spread: f64,
     pub degrees_of_freedom: f64,
     pub surveys: Vec<SurveyDraw>,
@@ -212,8 +213,9 @@ impl<'a> Reader<'a> {
         };
 
         let is_other = number > 0;
-        let has_weights = is_other && model.change.has_weights() && links.is_some();
+        let has_weights = is_other && links.is_some();
         let weights = self.cells(row, has_weights, &survey.name(name::CARRY), check::MODERATE)?;
+        // A step forward in a random walk records no weight, and has one of 1.
         let parents = match links {
             Some(links) => links.parents[number].clone(),
             None => Vec::from_iter(is_other.then_some(0)),
@@ -251,6 +253,9 @@ impl<'a> Reader<'a> {
         }
         let spread = self.number(row, true, name::AREA_SPREAD, check::SCALE)?;
         let spatial_share = self.number(row, map.is_some(), name::SPATIAL_SHARE, SHARE)?;
+        let local_variance = spread * spread * (1.0 - spatial_share).max(f64::EPSILON);
+        let walked = self.specification.links.as_ref().and_then(Links::walked);
+        let step = self.number(row, walked.is_some(), name::CHANGE_SPREAD, check::SCALE)?;
         let surveys = (0..surveys.len()).map(|number| self.survey(row, number));
         Ok(Draw {
             specification: self.specification.clone(),
@@ -258,7 +263,7 @@ impl<'a> Reader<'a> {
             truths: self.cells(row, true, name::AREA, check::MODERATE)?,
             coefficients,
             spatial: self.cells(row, map.is_some(), name::SPATIAL, check::MODERATE)?,
-            spread: spread * (1.0 - spatial_share).max(f64::EPSILON).sqrt(),
+            spread: (local_variance + step * step * walked.unwrap_or(0.0)).sqrt(),
             degrees_of_freedom: self.degrees_of_freedom(
                 row,
                 name::AREA_FREEDOM,

@@ -18,8 +18,9 @@ use crate::{Error, Scale};
 #[derive(Debug, Clone, PartialEq)]
 pub struct AreaField {
     members: Vec<(Vec<f64>, Vec<f64>)>,
-    /// What takes a line to the members' scale.
+    /// The scale that lines are given on, and that of the members.
     line_scale: Scale,
+    scale: Scale,
 }
 
 /// A survey as if it were normal, and the truth at which it is linearised.
@@ -105,12 +106,12 @@ impl Posterior {
     /// scale, so lines and losses are on the natural one. The noise of a new survey is on the model's.
     pub fn natural_field(&self, seed: u64) -> AreaField {
         AreaField {
-            line_scale: self.specification.model.scale,
+            line_scale: Scale::Identity,
             ..self.field(seed)
         }
     }
 
-    /// Like [`natural_field`](Self::natural_field), for lines and losses that are on the model's scale,
+    /// Like [`natural_field`](Self::natural_field), for lines and losses that are on the scale asked for,
     /// such as log odds.
     pub fn field(&self, seed: u64) -> AreaField {
         let member = |(number, draw): (usize, &Draw)| {
@@ -121,7 +122,8 @@ impl Posterior {
         };
         AreaField {
             members: self.draws.par_iter().enumerate().map(member).collect(),
-            line_scale: Scale::Identity,
+            line_scale: self.specification.asked_scale,
+            scale: self.specification.model.scale,
         }
     }
 
@@ -231,7 +233,10 @@ impl FieldEnsemble for AreaField {
     }
 
     fn latent_value(&self, value: f64) -> f64 {
-        self.line_scale.of_line(value)
+        match self.line_scale == self.scale {
+            true => value,
+            false => self.scale.of_line(self.line_scale.back(value)),
+        }
     }
 
     fn marginals(&self, member: usize, means: &mut [f64], variances: &mut [f64]) {

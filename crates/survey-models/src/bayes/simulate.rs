@@ -86,6 +86,12 @@ impl SmallAreaDensity {
                 add_scaled(&mut values, spread * angle.sin(), &map.draw(rng));
                 spread *= angle.cos();
             }
+            if let Some(links) = &self.specification.links
+                && let Some(walked) = links.walked()
+            {
+                spread =
+                    spread.hypot(links.walk_scale(priors) * standard_normal(rng) * walked.sqrt());
+            }
             let degrees_of_freedom = if model.area_effects == Tails::StudentT {
                 gamma(rng, 2.0, 0.1)
             } else {

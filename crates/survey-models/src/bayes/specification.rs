@@ -20,7 +20,9 @@ const FINEST_ERROR: f64 = 1e-6;
 
 #[derive(Debug)]
 pub(super) struct Specification {
+    /// With the scale that it works on.
     pub model: SmallAreaModel,
+    pub asked_scale: Scale,
     pub priors: Priors,
     pub areas: usize,
     pub regression: Regression,
@@ -48,6 +50,12 @@ fn centre_and_spread(observations: &[Option<Observation>]) -> [f64; 2] {
 
 impl Specification {
     pub fn new(model: &SmallAreaModel) -> Result<Self, Error> {
+        let asked_scale = model.scale;
+        let mut model = model.clone();
+        if !model.has_given_priors() {
+            model.scale = model.survey.working_scale(asked_scale, model.variances);
+        }
+        let model = &model;
         let areas = model.survey.areas();
         if model.variances == Variances::Smoothed && model.scale != Scale::Logit {
             return Err(Error::Model(
@@ -96,6 +104,7 @@ impl Specification {
             map: neighbours.map(|pairs| Map::new(areas, pairs)).transpose()?,
             links: Links::new(&model.change, surveys.len())?,
             model: model.clone(),
+            asked_scale,
             priors,
             areas,
             regression,

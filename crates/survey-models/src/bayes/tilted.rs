@@ -114,7 +114,7 @@ impl Prior {
                     .survey
                     .log_likelihoods(evidence.entry, evidence.errors, &mut part);
             } else {
-                let sharp = [Evidence {
+                let unblurred = [Evidence {
                     shift: 0.0,
                     blur: 0.0,
                     ..evidence
@@ -125,7 +125,7 @@ impl Prior {
                         scale: evidence.blur,
                         degrees_of_freedom: f64::INFINITY,
                     }
-                    .log_evidence(&sharp)
+                    .log_evidence(&unblurred)
                 });
             }
             slice::add_scaled(&mut logs, 1.0, &part);

@@ -3,6 +3,7 @@
 use wherenext_model::{
     Distribution, Expr, Flat, Gamma, Generator, HalfNormal, Model, Normal, Shape, ZeroSumNormal,
 };
+use wherenext_numerics::normal;
 use wherenext_numerics::stream::fill_standard_normal;
 
 use super::effects::Effects;
@@ -10,7 +11,6 @@ use super::law::Law;
 use super::pilot::{DEGREES_OF_FREEDOM, Pilot};
 use super::specification::Specification;
 use super::{GroupSpread, Tails, name};
-use crate::Scale;
 
 /// The free coordinates' names begin with this, and are not recorded.
 pub(super) const FREE: &str = "free__";
@@ -73,13 +73,12 @@ impl<'m> Writer<'m> {
         value
     }
 
-    /// A parameter between 0 and 1, and 1 less it.
-    pub fn fraction(&self, name: &str, guess: f64, prior: impl Distribution<'m>) -> [Expr<'m>; 2] {
-        let log_odds = Scale::Logit.forward(guess) + 0.3 * self.free_scalar(name);
-        let value = self.m.derived(name, log_odds.logistic());
-        let rest = (-log_odds).logistic();
-        self.prior(name, prior.log_density(value) + (value * rest).ln());
-        [value, rest]
+    /// A number with a uniform prior from 0 to 1, and 1 less it. It is the distribution function of a
+    /// standard normal coordinate, whose tails suit the sampler better than those of log odds.
+    pub fn uniform(&self, name: &str, guess: f64) -> [Expr<'m>; 2] {
+        let score = normal::quantile(guess) + 0.2 * self.free_scalar(name);
+        self.prior(name, Normal::new(0.0, 1.0).log_density(score));
+        [score.normal_cdf(), (-score).normal_cdf()]
     }
 
     /// They are infinite for normal tails.
@@ -198,6 +197,29 @@ impl<'m> Writer<'m> {
         total
     }
 
+    /// A free coordinate for each area, as the density has them and as the draws do.
+    ///
+    /// If all is normal the pilot is exact, and they are standard normal whatever the rest is. The sampler
+    /// is then spared them: the density takes them as 0, and each draw gets new ones.
+    pub fn area_coordinates(&self, name: &str) -> [Expr<'m>; 2] {
+        let Specification {
+            model,
+            surveys,
+            areas,
+            ..
+        } = self.specification;
+        let is_exact = [model.area_effects, model.survey_errors] == [Tails::Normal; 2]
+            && surveys.iter().all(|survey| survey.law == Law::Linear);
+        if !is_exact {
+            return [self.free(name, *areas); 2];
+        }
+        let normals = Generator::new(Vec::new(), |_, rng, out| fill_standard_normal(rng, out));
+        [
+            self.m.constant(&vec![0.0; *areas]),
+            self.m.random(Shape::Vector(*areas), normals),
+        ]
+    }
+
     /// Writes areas that are independent about these `centres`, with independent changes, and the
     /// surveys' likelihoods. They make one fused operation.
     fn independent_areas(&self, centres: Expr<'m>, spread: Expr<'m>) {
@@ -208,21 +230,7 @@ impl<'m> Writer<'m> {
             areas,
             ..
         } = self.specification;
-        // If all is normal the pilot is exact, and the free coordinates are standard normal whatever the
-        // rest is. The sampler is then spared them: the density takes them as 0, and each draw gets new ones.
-        let is_exact = [model.area_effects, model.survey_errors] == [Tails::Normal; 2]
-            && surveys.iter().all(|survey| survey.law == Law::Linear);
         let both = |expr| [expr; 2];
-        let free = |name: &str| {
-            if !is_exact {
-                return both(self.free(name, *areas));
-            }
-            let normals = Generator::new(Vec::new(), |_, rng, out| fill_standard_normal(rng, out));
-            [
-                m.constant(&vec![0.0; *areas]),
-                m.random(Shape::Vector(*areas), normals),
-            ]
-        };
 
         // Each input of `Effects`, as the density has it and as the draws do.
         let mut inputs = vec![
@@ -230,7 +238,7 @@ impl<'m> Writer<'m> {
             both(spread),
             both(self.degrees_of_freedom(name::AREA_FREEDOM, model.area_effects)),
             both(self.degrees_of_freedom(name::ERROR_FREEDOM, model.survey_errors)),
-            free(name::AREA),
+            self.area_coordinates(name::AREA),
         ];
         for (number, survey) in surveys.iter().enumerate() {
             inputs.extend(self.variance_function(number).map(both));
@@ -239,7 +247,7 @@ impl<'m> Writer<'m> {
             } else {
                 inputs.push(both(self.shift(number)));
                 inputs.push(both(self.change_spread(number)));
-                inputs.push(free(&survey.name(name::CHANGE)));
+                inputs.push(self.area_coordinates(&survey.name(name::CHANGE)));
             }
         }
         let side = |side: usize| inputs.iter().map(|pair| pair[side]).collect::<Vec<_>>();

@@ -5,13 +5,14 @@ use wherenext_numerics::stats::{mean, standard_deviation};
 use wherenext_numerics::stream::{standard_normal, stream};
 use wherenext_numerics::{normal, quadrature};
 use wherenext_survey_models::*;
+use wherenext_traits::FieldEnsemble;
 
 use crate::common::{assert_gradient_is_right, coverage, quick_fit};
 use crate::world::sample;
 
 /// True rates about a `typical` one, and a survey with the textbook errors, which are 0 without a case.
-fn proportions(typical: f64, size: u64, areas: usize) -> (Vec<f64>, Survey) {
-    let rng = &mut stream(size, 0);
+fn proportions(typical: f64, size: u64, areas: usize, seed: u64) -> (Vec<f64>, Survey) {
+    let rng = &mut stream(seed, 0);
     let centre = Scale::Logit.forward(typical);
     let rates: Vec<f64> = (0..areas)
         .map(|_| Scale::Logit.back(centre + 0.5 * standard_normal(rng)))
@@ -22,7 +23,7 @@ fn proportions(typical: f64, size: u64, areas: usize) -> (Vec<f64>, Survey) {
     let shares: Vec<f64> = rates.iter().map(share).collect();
     let errors: Vec<f64> = shares
         .iter()
-        .map(|own| (own * (1.0 - own) / (count - 1.0)).sqrt())
+        .map(|own| (own * (1.0 - own) / count).sqrt())
         .collect();
     let survey = Survey::new(&shares, &errors).unwrap();
     (rates, survey.sizes(&vec![count; areas]).unwrap())
@@ -30,14 +31,20 @@ fn proportions(typical: f64, size: u64, areas: usize) -> (Vec<f64>, Survey) {
 
 #[test]
 fn published_proportions_give_the_right_mean_and_cover() {
-    for (typical, size, areas) in [(0.01, 200, 1500), (0.1, 30, 1000), (0.5, 5, 2000)] {
-        let (rates, survey) = proportions(typical, size, areas);
-        let found = quick_fit(&SmallAreaModel::new(Scale::Logit, &survey))
-            .summaries(0.9)
-            .unwrap();
-        let means: Vec<f64> = found.iter().map(|area| area.mean).collect();
+    // One world's areas share the error of its fitted spread, so coverage is over many worlds.
+    for (typical, size) in [(0.01, 200), (0.1, 30), (0.5, 5)] {
+        let [mut rates, mut means, mut covered] = [const { Vec::new() }; 3];
+        for seed in 0..30 {
+            let (truths, survey) = proportions(typical, size, 200, seed);
+            let found = quick_fit(&SmallAreaModel::new(Scale::Logit, &survey))
+                .summaries(0.9)
+                .unwrap();
+            covered.push(coverage(&found, &truths));
+            means.extend(found.iter().map(|area| area.mean));
+            rates.extend(truths);
+        }
         let ratio = mean(&means) / mean(&rates);
-        let covered = coverage(&found, &rates);
+        let covered = mean(&covered);
         assert!((ratio - 1.0).abs() < 0.05, "{typical} in {size}: {ratio}");
         assert!(
             (0.85..0.95).contains(&covered),
@@ -47,8 +54,26 @@ fn published_proportions_give_the_right_mean_and_cover() {
 }
 
 #[test]
+fn counts_on_the_natural_scale_are_fitted_on_the_logit_one_unless_priors_are_given() {
+    let model = SmallAreaModel::new(Scale::Identity, &proportions(0.02, 50, 40, 50).1);
+    assert_eq!(model.build().unwrap().scale(), Scale::Logit);
+    let line = quick_fit(&model).field(1).latent_value(0.5);
+    assert_eq!(line, 0.0);
+
+    let model = model.priors(Priors::weak(0.02, 0.02));
+    assert_eq!(model.build().unwrap().scale(), Scale::Identity);
+    assert!(
+        quick_fit(&model)
+            .summaries(0.99)
+            .unwrap()
+            .iter()
+            .all(|area| area.interval[0] >= 0.0)
+    );
+}
+
+#[test]
 fn heavy_tailed_errors_discount_a_wild_count_without_bias() {
-    let (rates, survey) = proportions(0.05, 100, 600);
+    let (rates, survey) = proportions(0.05, 100, 600, 100);
     let mut readings = survey.readings().to_vec();
     readings[0].as_mut().unwrap().estimate = 0.9;
     let survey = Survey::try_from(readings).unwrap();
@@ -68,7 +93,7 @@ fn gradients_are_right_under_every_law() {
     for (scale, survey) in [
         (Scale::Log, &events),
         (Scale::Logit, &counts),
-        (Scale::Identity, &counts),
+        (Scale::Log, &counts),
     ] {
         for tails in [Tails::Normal, Tails::StudentT] {
             let model = SmallAreaModel::new(scale, survey)

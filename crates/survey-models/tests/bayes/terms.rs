@@ -1,4 +1,4 @@
-//! Terms of the trend, against weighted least squares.
+//! Terms of the trend, against the fit that takes no sampling.
 
 use wherenext_mcmc::Summary;
 use wherenext_numerics::stream::{standard_normal, stream};
@@ -44,7 +44,7 @@ fn terms_in_natural_units_agree_with_the_fit_that_has_flat_priors() {
     ] {
         let mut flat = FayHerriot::new(Scale::Identity, &survey);
         let mut model = SmallAreaModel::new(Scale::Identity, &survey);
-        for term in terms {
+        for &term in &terms {
             flat = flat.trend(term.clone()).unwrap();
             model = model.trend(term.clone()).unwrap();
         }
@@ -55,8 +55,19 @@ fn terms_in_natural_units_agree_with_the_fit_that_has_flat_priors() {
         let (density, draws) = sample(&model, 1000);
         assert_eq!(draws.column("intercept").is_ok(), has_intercept);
         let summary = Summary::of(&draws);
+        let flat = flat.fit().unwrap();
+        // With categories the two intercepts are of different things.
+        let is_shared =
+            |own: &&Coefficient| own.name == "year" || own.name == "intercept" && terms.len() == 1;
+        for theirs in flat.coefficients().iter().filter(is_shared) {
+            let own = summary.column(&theirs.name).unwrap();
+            assert!(
+                (own.mean - theirs.estimate.value).abs() < 4.5 * own.mcse_mean.unwrap(),
+                "{own:?} {theirs:?}"
+            );
+        }
         let found = density.posterior(&draws).unwrap().summaries(0.9).unwrap();
-        for (area, theirs) in flat.fit().unwrap().areas().iter().enumerate() {
+        for (area, theirs) in flat.areas().iter().enumerate() {
             let error = summary
                 .column(&format!("area[{area}]"))
                 .unwrap()
@@ -66,8 +77,6 @@ fn terms_in_natural_units_agree_with_the_fit_that_has_flat_priors() {
                 (found[area].mean - theirs.estimate).abs() < 4.5 * error,
                 "{theirs:?}"
             );
-            // The intercept is in the covariates' own units, or this would be millions out.
-            assert!((found[area].expected - theirs.estimate).abs() < 4.0 * 3000.0);
         }
     }
 }

@@ -43,13 +43,10 @@ fn a_random_walk_is_that_of_the_plain_model() {
     let m = Model::new();
     let normals = |name: &str| m.vector(name, 8, Normal::new(0.0, 1.0));
     let spread = m.param("area_spread", HalfNormal::new(1.0));
-    let first = m.derived(
-        "area",
-        m.param("intercept", Normal::new(0.0, 5.0)) + spread * normals("z"),
-    );
+    let before = m.param("intercept", Normal::new(0.0, 5.0)) + spread * normals("z");
     // The mean gap is 2.
     let step = m.param("change_spread", HalfNormal::new(0.5_f64.sqrt()));
-    let before = first + step * 2.0_f64.sqrt() * normals("change_0");
+    let first = m.derived("area", before + step * 2.0_f64.sqrt() * normals("z_step"));
     let after = first + step * normals("change_3");
     let last = after + step * 3.0_f64.sqrt() * normals("change_6");
     m.observe("y", &estimates[2], Normal::new(first, ERROR));

@@ -3,7 +3,9 @@
 mod guide;
 mod map;
 
-use wherenext_model::{Beta, Constraint, Distribution, Expr, HalfNormal, Icar, Model};
+use std::f64::consts::FRAC_PI_2;
+
+use wherenext_model::{Constraint, Distribution, Expr, HalfNormal, Icar, Model};
 
 use self::guide::Guide;
 pub(super) use self::map::Map;
@@ -33,10 +35,14 @@ impl<'m> Writer<'m> {
         let guess = guide.spatial_spread.hypot(guide.local_spread);
         let prior = HalfNormal::new(self.specification.priors.area_spread);
         let spread = self.positive(name::AREA_SPREAD, guess, prior);
-        let guess = (guide.spatial_spread / guess).powi(2);
-        let [share, rest] = self.fraction(name::SPATIAL_SHARE, guess, Beta::new(0.5, 0.5));
-        let spatial_spread = spread * share.sqrt();
-        let local_spread = spread * rest.sqrt();
+
+        // The squared sine of a uniform angle is Beta(½, ½).
+        let guess = guide.spatial_spread.atan2(guide.local_spread) / FRAC_PI_2;
+        let turns = self.uniform(name::SPATIAL_SHARE, guess);
+        let [sine, cosine] = turns.map(|turn| (FRAC_PI_2 * turn).sin());
+        m.derived(name::SPATIAL_SHARE, sine.square());
+        let spatial_spread = spread * sine;
+        let local_spread = spread * cosine;
 
         // The field's conditional mean and width move with the spreads and the coefficients. The
         // coordinates follow them to first order, which leaves the sampler nearly independent ones.
