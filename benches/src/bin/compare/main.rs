@@ -2,6 +2,7 @@
 //! the parts in [`PARTS`] and [`posteriors`]; all run by default. `docs/performance.md` says what
 //! must be installed.
 
+mod bym2;
 mod dijkstra;
 mod fields;
 mod libraries;
@@ -20,10 +21,11 @@ use wherenext::numerics::stats::median;
 
 type Part = fn() -> Result<()>;
 
-const PARTS: [(&str, Part); 16] = [
+const PARTS: [(&str, Part); 17] = [
     ("air", studies::air),
     ("hotspot", studies::hotspot),
     ("poverty", studies::poverty),
+    ("bym2", bym2::compare),
     ("pymc", libraries::pymc),
     ("arviz", libraries::arviz),
     ("scipy", libraries::scipy),
