@@ -13,7 +13,7 @@ use anyhow::Result;
 use rand::RngExt;
 use wherenext::mcmc::Nuts;
 use wherenext::numerics::stream::{standard_normal, stream};
-use wherenext::survey_models::{Scale, SmallAreaModel, Survey};
+use wherenext::survey_models::{Scale, SmallAreaModel, Survey, Term};
 use wherenext::voi::{Noise, Placement, Threshold};
 
 // The simulated districts, and their first survey.
@@ -29,8 +29,6 @@ const INTERCEPT: f64 = -2.8;
 const DEPRIVATION_EFFECT: f64 = 0.4;
 const DISTRICT_EFFECT_SD: f64 = 0.4;
 
-/// A weak prior: one standard deviation of deprivation may well double or halve the odds.
-const COEFFICIENT_PRIOR_SD: f64 = 1.0;
 /// Planning takes longer with every draw, so it uses only this many.
 const PLANNING_DRAWS: usize = 400;
 const INTERVAL_PROBABILITY: f64 = 0.9;
@@ -58,7 +56,7 @@ fn main() -> Result<()> {
     // gives an estimate for the districts with no sample.
     let survey = Survey::from_counts(&districts.cases, &districts.sample_sizes)?;
     let model = SmallAreaModel::new(Scale::Logit, &survey)
-        .covariate("deprivation", &districts.deprivation, COEFFICIENT_PRIOR_SD)
+        .trend(Term::covariate("deprivation", &districts.deprivation))?
         .build()?;
 
     // A warning means that the draws may not represent the posterior, so always look for them.
