@@ -9,6 +9,7 @@ mod microdata;
 mod model;
 mod plot;
 mod sampled;
+mod small_area_models;
 mod source;
 mod spatial_areas;
 mod survey;
