@@ -21,8 +21,10 @@
 //! | model the records themselves, with their own covariates | [`UnitLevelModel`] |
 //! | turn published margins into standard errors | [`margins`] |
 //! | blend one survey with a regression, without sampling | [`FayHerriot`] |
-//! | make estimates add up to a known total | [`benchmark`] |
-//! | allow for outliers, unreliable variances, zeros or several surveys | `SmallAreaModel`, with the `model` feature |
+//! | borrow from neighbouring areas | [`FayHerriot::neighbours`] |
+//! | make estimates and intervals add up to known totals | [`Totals`], [`Benchmarked`] |
+//! | plan the next survey: how many interviews, and where | [`Fieldwork`] |
+//! | allow for outliers, several surveys or change over time, or fit BYM2 | `SmallAreaModel`, with the `model` feature |
 //! | read, check and compare such a fit, or plan new surveys from it | `Posterior`, likewise |
 //! | see whether two surveys agree within their margins | [`Disagreement`] |
 //! | compare estimates with an outside source | [`Agreement`] |
@@ -42,8 +44,8 @@ mod disagreement;
 mod error;
 mod fay_herriot;
 pub mod margins;
-mod next_survey;
 mod microdata;
+mod next_survey;
 mod polish;
 mod ranking;
 mod scale;
@@ -57,10 +59,10 @@ pub use benchmark::{Benchmarked, Benchmarking, Totals, benchmark};
 pub use disagreement::Disagreement;
 pub use error::Error;
 pub use fay_herriot::{AreaEstimate, Coefficient, FayHerriot, FayHerriotFit, VarianceMethod};
-pub use next_survey::{Aim, Amounts, Fieldwork, SurveyPlan};
 pub use microdata::{
     DirectEstimate, DirectEstimates, SampleDesign, SingleCluster, UnitLevelFit, UnitLevelModel,
 };
+pub use next_survey::{Aim, Amounts, Fieldwork, SurveyPlan};
 pub use polish::MedianPolish;
 pub use ranking::Ranking;
 pub use scale::Scale;

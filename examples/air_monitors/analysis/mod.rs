@@ -105,7 +105,12 @@ pub fn run(study: &Study, input: &Input, results: &mut Results) -> Result<Findin
     let plans = Plans::search(study, &problem)?;
     let mut recommended = None;
     if options.stages == Stages::All && !plans.moving.is_empty() {
-        recommended = Some(recommended::choose(study, &problem, &plans.moving, results)?);
+        recommended = Some(recommended::choose(
+            study,
+            &problem,
+            &plans.moving,
+            results,
+        )?);
     }
     let recommended_record = recommended.as_ref().map(|plan| &plan.record);
     plans.write(study, &problem, recommended_record, results)?;

@@ -33,7 +33,7 @@ pub fn choose(
     results: &mut Results,
 ) -> Result<Recommended> {
     let choose = || Ok(problem.choose(study.options.monitors)?);
-let recommendation = study.console.stage("recommended plan", choose)?;
+    let recommendation = study.console.stage("recommended plan", choose)?;
     let plan = recommendation.plan();
 
     // The first set is the one to beat, and the last is the whole plan.
@@ -41,8 +41,13 @@ let recommendation = study.console.stage("recommended plan", choose)?;
     let mut sets = vec![moving.picks()];
     sets.extend(prefixes(plan.sites(), &sizes));
     let whole_plan = sets.len() - 1;
-    let compare = || Ok(problem.clone().simulations(SIMULATIONS)?.joint_values(&sets)?);
-let joint = study.console.stage("its lead over moving means", compare)?;
+    let compare = || {
+        Ok(problem
+            .clone()
+            .simulations(SIMULATIONS)?
+            .joint_values(&sets)?)
+    };
+    let joint = study.console.stage("its lead over moving means", compare)?;
     let worths = joint.values();
 
     let recommended = Recommended {

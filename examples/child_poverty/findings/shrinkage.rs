@@ -70,7 +70,11 @@ impl SimulatedCounties {
         }
 
         let survey = Survey::new(&counties.survey, &counties.standard_error)?;
-        for area in FayHerriot::new(Scale::Identity, &survey).fit()?.areas() {
+        for area in FayHerriot::new(Scale::Identity, &survey)
+            .classic()
+            .fit()?
+            .areas()
+        {
             counties.blend.push(area.estimate);
             counties.survey_weight.push(area.survey_weight);
         }

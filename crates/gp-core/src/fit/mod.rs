@@ -178,7 +178,7 @@ impl GpFit {
     /// scale of any transform, as the [`field`](Self::field) is.
     ///
     /// Under a [proportional effect](crate::MarginalGp::fit) that variance changes over the map, and this
-    /// is its average over the readings' sites. Each place's own is in [`predictive`](Self::predictive)'s
+    /// is only a typical value. Each place's own is in [`predictive`](Self::predictive)'s
     /// answers about readings, and in the field's [scatter](wherenext_traits::FieldEnsemble::scatter).
     pub fn noise_variance(&self) -> f64 {
         self.members

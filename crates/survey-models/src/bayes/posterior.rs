@@ -11,7 +11,7 @@ use super::SmallAreaDensity;
 use super::draw::{Draw, Reader};
 use super::specification::Specification;
 use crate::beliefs::{Beliefs, Component};
-use crate::{Error, Ranking};
+use crate::{Benchmarked, Error, Fieldwork, Ranking, SurveyPlan, Totals};
 
 /// A value must pass a line by this share of it, so that rounding never lifts a count that is on it.
 const ROUNDING: f64 = 1e-12;
@@ -184,9 +184,19 @@ impl Posterior {
         Ranking::of(&rows)
     }
 
+    /// The estimates and intervals once they add up to some known `totals`. Each area's draws are taken as
+    /// normal on the model's scale.
+    pub fn benchmarked(&self, totals: &Totals) -> Result<Benchmarked, Error> {
+        Benchmarked::new(self.beliefs(), totals)
+    }
+
+    /// The interviews that best serve the aim of some `fieldwork`.
+    pub fn plan(&self, fieldwork: &Fieldwork) -> Result<SurveyPlan, Error> {
+        fieldwork.plan(&self.beliefs())
+    }
+
     /// A normal distribution for each area on the model's scale, with the draws' mean and variance.
-    #[expect(dead_code, reason = "benchmarking and planning are to read it")]
-    pub(crate) fn beliefs(&self) -> Beliefs {
+    fn beliefs(&self) -> Beliefs {
         let moments = |area: usize| {
             let truths = self.truths(0, area);
             (

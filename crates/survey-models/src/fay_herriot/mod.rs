@@ -2,8 +2,8 @@
 
 mod bootstrap;
 mod classic;
-mod effects;
 pub(crate) mod design;
+mod effects;
 mod fit;
 mod integrated;
 mod propagation;

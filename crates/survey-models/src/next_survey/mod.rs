@@ -31,7 +31,7 @@ pub enum Aim {
 ///
 /// New interviews are among the units that were not sampled, and are like the first survey's, with its
 /// design effect. Each area is valued on its own, with its estimate taken as normal. What a sample says
-/// about the regression is not counted, so a plan does slightly better than it promises.
+/// about the regression or about neighbours is not counted, so a plan does slightly better than it promises.
 ///
 /// ```
 /// use wherenext_survey_models::{Aim, FayHerriot, Fieldwork, Scale, Survey};

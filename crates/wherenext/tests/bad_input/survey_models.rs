@@ -81,11 +81,41 @@ fn comparisons() {
 }
 
 #[test]
+fn pooled_fits_benchmarks_and_plans() {
+    withstands(|s| {
+        let survey = Survey::new(&s.list(&RATES), &s.list(&[0.03; 8]))?
+            .sizes(&s.list(&SIZES))?
+            .populations(&s.list(&[5000.0; 8]))?
+            .known_exactly(&s.indices(&[2]))?;
+        let model = FayHerriot::new(Scale::Identity, &s.stored(&survey)?);
+        let fit = model
+            .trend(Term::covariate("x", &s.list(&WEIGHTS)))?
+            .fit()?;
+        s.sound(fit.intervals(s.number(0.9)));
+        s.sound(fit.probabilities_above(s.number(0.2)));
+
+        let totals = s.stored(&Totals::of_all(&s.list(&[1.0; 8]), s.number(2.0)))?;
+        s.sound(
+            fit.benchmarked(&totals)
+                .and_then(|adjusted| adjusted.intervals(0.9)),
+        );
+        for aim in [Aim::Line(s.number(0.2)), Aim::RelativeError(s.number(0.05))] {
+            let fieldwork = Fieldwork::new(aim)
+                .budget(s.number(30.0))
+                .cost_per_area(&s.list(&WEIGHTS));
+            s.sound(fit.plan(&s.stored(&fieldwork)?));
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn small_tools() {
     withstands(|s| {
         s.sound(margins::from_standard_error(s.number(1.0), s.number(0.9)));
         s.sound(margins::to_standard_error(s.number(1.0), s.number(0.9)));
         s.sound(margins::of_sum(&s.list(&WEIGHTS)));
+        s.sound(margins::of_cells(&s.list(&RATES), &s.list(&WEIGHTS)));
         s.sound(margins::of_ratio(
             s.number(5.0),
             s.number(1.0),

@@ -11,7 +11,7 @@ use wherenext::geo::Roads;
 use wherenext::gp_core::{FieldPrior, Hsgp, Kernel, MarginalGp, OnlineBelief, Parameters, Places};
 use wherenext::mcmc::{Density, Draws, Independence, Nuts, Predictive, Start};
 use wherenext::numerics::stream::{fill_standard_normal, stream, subseed};
-use wherenext::survey_models::{FayHerriot, Scale, SmallAreaModel, StudentEm};
+use wherenext::survey_models::{FayHerriot, Scale, SmallAreaModel, StudentEm, Variances};
 use wherenext::voi::survey::{Balanced, Budget, Next, Rules, Survey};
 use wherenext::voi::table::NetBenefits;
 use wherenext::voi::{Loss, Placement, Sensor, Terms, Threshold};
@@ -259,6 +259,7 @@ fn small_areas() -> Outcome {
     let deprivation = inputs::deprivation();
     let classic = FayHerriot::new(Scale::Logit, &survey)
         .covariate("deprivation", &deprivation)
+        .classic()
         .fit()?;
     let estimates: Vec<f64> = classic.areas().iter().map(|area| area.estimate).collect();
     let intervals = classic.intervals(0.9)?;
@@ -271,6 +272,7 @@ fn small_areas() -> Outcome {
 
     let model = SmallAreaModel::new(Scale::Logit, &survey)
         .covariate("deprivation", &deprivation, 1.0)
+        .variances(Variances::Published)
         .build()?;
     let untuned = Nuts::new().seed(1).warmup(0).step_size(0.1).draws(5);
     let fit = untuned.sample(&model)?;

@@ -27,8 +27,8 @@ pub enum Change {
     /// The surveys' changes may be correlated in any way, which is learned: each is a regression on the
     /// area's effect and up to seven changes added before it.
     ///
-    /// With just one other survey
-    /// this is the same as [`Independent`](Self::Independent). With more, add them in order of time.
+    /// With just one other survey this is the same as [`Independent`](Self::Independent). With more,
+    /// add them in order of time.
     #[default]
     Correlated,
     /// Each other survey's change from the first is independent of the rest. Where change builds up
