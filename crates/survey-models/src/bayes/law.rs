@@ -9,6 +9,9 @@ use wherenext_numerics::stream::{Stream, standard_normal};
 
 use crate::Scale;
 
+/// Log rates are taken as no further from 0 than this, so that a rate's square stays finite.
+const MOST_LOG_RATE: f64 = 200.0;
+
 /// The likelihood of a survey's values. All but the two for counts have normal or Student-t errors.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Law {
@@ -47,7 +50,7 @@ impl Law {
                 (rate, smaller * (1.0 - smaller))
             }
             Self::Poisson => {
-                let rate = exp(truth);
+                let rate = exp(truth.clamp(-MOST_LOG_RATE, MOST_LOG_RATE));
                 (rate, rate)
             }
             Self::Arcsine | Self::SmoothedArcsine => {
@@ -61,7 +64,7 @@ impl Law {
                 (angle, 0.5 * root_odds / root_odds.mul_add(root_odds, 1.0))
             }
             Self::Root => {
-                let root = exp(0.5 * truth);
+                let root = exp(0.5 * truth.clamp(-MOST_LOG_RATE, MOST_LOG_RATE));
                 (root, 0.5 * root)
             }
         }

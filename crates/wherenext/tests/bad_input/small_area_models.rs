@@ -21,7 +21,7 @@ fn fit(s: &Source, model: &SmallAreaModel) -> Outcome<Posterior> {
     s.sound(posterior.probabilities_above(s.number(0.3)));
     s.sound(posterior.ranking());
     s.sound(posterior.replicate(2, 1));
-    s.sound(posterior.marginal_log_likelihood(&[1]));
+    s.sound(posterior.conditional_log_likelihood(&[1]));
     look_at(s, &posterior.field(1));
     Ok(posterior)
 }
@@ -46,10 +46,8 @@ fn events_among_neighbours() {
         let survey = Survey::from_events(&s.list(&CASES), &s.list(&SIZES))?;
         let ones = s.indices(&[0, 1, 2, 3, 5]);
         let pairs: Vec<(usize, usize)> = ones.into_iter().zip([1, 2, 3, 4, 6]).collect();
-        fit(
-            s,
-            &SmallAreaModel::new(Scale::Log, &survey).neighbours(&pairs),
-        )?;
+        let model = SmallAreaModel::new(Scale::Log, &survey).neighbours(&pairs);
+        s.sound(fit(s, &model)?.marginal_log_likelihood(&[1]));
         Ok(())
     });
 }
