@@ -6,6 +6,7 @@ use wherenext_numerics::stream::{standard_normal, stream};
 use wherenext_survey_models::*;
 
 use crate::common::{assert_same_posterior, coverage, quick_fit};
+use crate::world::sample;
 
 const ERROR: f64 = 0.7;
 
@@ -113,8 +114,38 @@ fn eight_years_of_a_walk_are_covered_with_or_without_times() {
         assert!((latest - 0.9).abs() < 4.0 * error, "{latest}");
         assert!((coverage(&earlier, &truths[2]) - 0.9).abs() < 4.0 * error);
         assert!((mean(&posterior.values_at("2", 5).unwrap()) - earlier[5].mean).abs() < 1e-9);
-        assert!(posterior.marginal_log_likelihood(&[0]).is_err());
     }
+}
+
+#[test]
+fn a_walks_marginal_likelihood_is_the_kalman_filters() {
+    let [_, estimates] = walks(6, 3, 5);
+    let times = vec![1.0, 2.0, 0.0];
+    let (density, draws) = sample(
+        &model(&estimates, &[1, 2, 0]).change(Change::RandomWalk { times }),
+        2,
+    );
+    let get = |name: &str| draws.column(name).unwrap()[0];
+
+    let mut mean = get("intercept");
+    let mut variance = get("area_spread").powi(2);
+    let mut exact = 0.0;
+    for (year, shift) in [get("shift_0"), 0.0, get("shift_2")]
+        .into_iter()
+        .enumerate()
+    {
+        let gap = estimates[year][4] - shift - mean;
+        let total = variance + ERROR * ERROR;
+        exact -= 0.5 * (gap * gap / total + (std::f64::consts::TAU * total).ln());
+        mean += gap * variance / total;
+        variance = variance * ERROR * ERROR / total + get("change_spread").powi(2);
+    }
+    let table = density
+        .posterior(&draws)
+        .unwrap()
+        .marginal_log_likelihood(&[4])
+        .unwrap();
+    assert!((table.row(0).unwrap()[0] - exact).abs() < 1e-4);
 }
 
 #[test]

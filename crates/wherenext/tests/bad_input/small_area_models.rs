@@ -21,6 +21,7 @@ fn fit(s: &Source, model: &SmallAreaModel) -> Outcome<Posterior> {
     s.sound(posterior.probabilities_above(s.number(0.3)));
     s.sound(posterior.ranking());
     s.sound(posterior.replicate(2, 1));
+    s.sound(posterior.marginal_log_likelihood(&[1]));
     s.sound(posterior.conditional_log_likelihood(&[1]));
     look_at(s, &posterior.field(1));
     Ok(posterior)
@@ -47,7 +48,7 @@ fn events_among_neighbours() {
         let ones = s.indices(&[0, 1, 2, 3, 5]);
         let pairs: Vec<(usize, usize)> = ones.into_iter().zip([1, 2, 3, 4, 6]).collect();
         let model = SmallAreaModel::new(Scale::Log, &survey).neighbours(&pairs);
-        s.sound(fit(s, &model)?.marginal_log_likelihood(&[1]));
+        fit(s, &model)?;
         Ok(())
     });
 }
@@ -70,7 +71,7 @@ fn change_over_time() {
             let posterior = fit(s, &model.clone().change(change))?;
             s.sound(posterior.summaries_at("before", s.number(0.9)));
             s.sound(posterior.values_at("after", s.count(0)));
-            s.sound(posterior.values_at("never", 0));
+            assert!(posterior.values_at("never", 0).is_err());
         }
         Ok(())
     });
