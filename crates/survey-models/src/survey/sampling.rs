@@ -212,6 +212,9 @@ impl Survey {
             };
         }
 
+        if is_of_proportions {
+            undo_divisor_of_one_less(&mut own);
+        }
         let pool = Pool::of(&own.iter().flatten().copied().collect::<Vec<_>>());
         let sizes = || {
             self.readings
@@ -290,6 +293,19 @@ impl Survey {
 
 const NOTHING_TO_POOL: &str =
     "no area has two units and a standard error above 0, to pool the others with";
+
+/// Some sources divide a proportion's variance by the sample less one, which makes a simple random
+/// sample's design effect n / (n − 1). In small samples that excess would be taken from the variance
+/// between areas. It is undone if that brings the design `effects` nearer to 1.
+fn undo_divisor_of_one_less(effects: &mut [Option<Estimated>]) {
+    let undone = |own: &Estimated| own.variance * (own.size - 1.0) / own.size;
+    let gain = |own: &Estimated| own.variance.ln().powi(2) - undone(own).ln().powi(2);
+    if effects.iter().flatten().map(gain).sum::<f64>() > 0.0 {
+        for own in effects.iter_mut().flatten() {
+            own.variance = undone(own);
+        }
+    }
+}
 
 fn events(reading: Reading) -> Observation {
     let exposure = reading.size.unwrap_or(1.0);

@@ -78,6 +78,30 @@ fn rates_are_right_however_rare_and_however_small_the_samples() {
 }
 
 #[test]
+fn errors_that_divide_by_one_less_give_the_answer_of_plain_counts() -> Outcome {
+    let cases: Vec<f64> = (0..300)
+        .map(|area| f64::from(area * area % 7 % 6))
+        .collect();
+    let shares: Vec<f64> = cases.iter().map(|found| found / 5.0).collect();
+    let errors: Vec<f64> = shares
+        .iter()
+        .map(|p| (p * (1.0 - p) / 4.0).sqrt())
+        .collect();
+    let surveys = [
+        Survey::new(&shares, &errors)?.sizes(&[5.0; 300])?,
+        Survey::from_counts(&cases, &[5; 300])?,
+    ];
+    let [published, counted] =
+        surveys.map(|survey| FayHerriot::new(Scale::Logit, &survey).fit().unwrap());
+    approx::assert_relative_eq!(
+        published.area_variance(),
+        counted.area_variance(),
+        max_relative = 0.02
+    );
+    Ok(())
+}
+
+#[test]
 fn rare_events_are_right() {
     let trial = |rng: &mut Stream| {
         let expected: Vec<f64> = (0..80).map(|area| 0.2 * 1.06_f64.powi(area)).collect();
