@@ -1,7 +1,7 @@
 //! The proportional effect: errors that are larger where the map is high, or where it is low.
 //!
 //! The readings are put in classes by their leave-one-out means. A class's factor is the root mean square
-//! of its standardised errors. Neighbouring classes are pooled until the factors
+//! of its standardised errors, over that of them all. Neighbouring classes are pooled until the factors
 //! run one way, which is isotonic regression. No curve is assumed, since none suits both a lognormal
 //! field and one that is half dry.
 
@@ -66,14 +66,15 @@ impl ProportionalEffect {
             return None;
         }
         let classes = classes(&readings, evidence.signum());
-        if classes.len() < 2 {
+        let overall = Class::of(&readings).spread;
+        if classes.len() < 2 || overall == 0.0 {
             return None;
         }
 
         let strength = 1.0 - (LEAST_EVIDENCE / evidence).powi(ONSET_POWER);
         let knot = |class: &Class| Knot {
             mean: class.mean,
-            factor: class.spread.max(LEAST_FACTOR).powf(strength),
+            factor: (class.spread / overall).max(LEAST_FACTOR).powf(strength),
         };
         Some(Self {
             knots: classes.iter().map(knot).collect(),
