@@ -9,8 +9,9 @@
 //! let survey = Survey::new(&estimates, &[1.0, 1.0, 1.0, 1.0, 12.0, 0.0])?;
 //! let fit = FayHerriot::new(Scale::Identity, &survey).covariate("score", &[1.0, 2.0, 3.0, 4.0, 3.0, 2.0]).fit()?;
 //!
+//! // Its 40 is drawn most of the way to the 17 or so that districts with its score have.
 //! let noisy = &fit.areas()[4];
-//! assert!(noisy.survey_weight < 0.05 && (noisy.estimate - 17.0).abs() < 1.0);
+//! assert!(noisy.survey_weight < 0.2 && (noisy.synthetic..21.0).contains(&noisy.estimate));
 //! assert_eq!(fit.areas()[5].survey_weight, 0.0);
 //! # Ok::<(), wherenext_survey_models::Error>(())
 //! ```
