@@ -40,7 +40,7 @@ pub enum Rescoring {
     Best {
         /// How many.
         count: usize,
-        /// Whether the last round also scores every item, to report an [`Audit`].
+        /// Whether the last round also scores every item, to report an [`Audit`](crate::Audit).
         audit: bool,
     },
     /// A random sample each round, so that the whole search scores each item about ln(1 / `shortfall`)
