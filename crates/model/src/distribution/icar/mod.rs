@@ -77,6 +77,16 @@ impl Icar {
         })
     }
 
+    /// Each pair of neighbours once, in order, with the lower number first.
+    pub fn pairs(&self) -> &[(usize, usize)] {
+        &self.graph.pairs
+    }
+
+    /// The areas of each connected component. An area with no neighbours is one by itself.
+    pub fn components(&self) -> impl Iterator<Item = &[usize]> {
+        self.graph.components.iter().map(|own| own.areas.as_slice())
+    }
+
     /// For each area, the scaling factor of its component: the geometric mean of the marginal
     /// variances that the unscaled ICAR has there. It is 1 for an area with no neighbours.
     pub fn scaling(&self) -> Vec<f64> {

@@ -22,47 +22,19 @@ pub(in crate::bayes) struct Map {
     diagonal: Vec<f64>,
 }
 
-/// The areas of each connected component.
-fn components(areas: usize, pairs: &[(usize, usize)]) -> Vec<Vec<usize>> {
-    let mut neighbours = vec![Vec::new(); areas];
-    for &(one, other) in pairs {
-        neighbours[one].push(other);
-        neighbours[other].push(one);
-    }
-    let mut is_found = vec![false; areas];
-    let mut components = Vec::new();
-    for first in 0..areas {
-        let mut members = Vec::new();
-        let mut waiting = vec![first];
-        while let Some(area) = waiting.pop() {
-            if !std::mem::replace(&mut is_found[area], true) {
-                members.push(area);
-                waiting.extend(&neighbours[area]);
-            }
-        }
-        components.extend((!members.is_empty()).then_some(members));
-    }
-    components
-}
-
 impl Map {
     pub fn new(areas: usize, listed: &[(usize, usize)]) -> Result<Self, Error> {
         let icar = Icar::new(areas, listed).map_err(|error| Error::Model(error.to_string()))?;
         if listed.is_empty() {
             return Err(Error::Model("`neighbours` lists no pair of areas".into()));
         }
-        let ordered = |&(one, other): &(usize, usize)| (one.min(other), one.max(other));
-        let mut pairs: Vec<_> = listed.iter().map(ordered).collect();
-        pairs.sort_unstable();
-        pairs.dedup();
-
-        let (lone, connected): (Vec<_>, Vec<_>) = components(areas, &pairs)
-            .into_iter()
-            .partition(|own| own.len() == 1);
+        let pairs = icar.pairs();
+        let components = icar.components().map(<[usize]>::to_vec);
+        let (lone, connected): (Vec<_>, Vec<_>) = components.partition(|own| own.len() == 1);
         let lone = lone.concat();
         let scaling = icar.scaling();
         let mut diagonal = vec![0.0; areas];
-        for &(one, other) in &pairs {
+        for &(one, other) in pairs {
             diagonal[one] += scaling[one];
             diagonal[other] += scaling[one];
         }
@@ -70,11 +42,11 @@ impl Map {
             diagonal[area] = 1.0;
         }
         Ok(Self {
-            icar,
             pairs: pairs
                 .iter()
                 .map(|&(one, other)| (one, other, scaling[one]))
                 .collect(),
+            icar,
             connected,
             lone,
             diagonal,
