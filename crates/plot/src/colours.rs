@@ -9,11 +9,11 @@ use crate::error::Error;
 use crate::scale::Scale;
 
 // The parts of ColorBrewer's blues and oranges that a close call uses, as shares of each palette.
-// They leave out the palest ends, where the two hues look alike, and the darkest.
-const PALEST_BLUE: f64 = 0.1;
-const BLUE_RANGE: f64 = 0.85;
-const PALEST_ORANGE: f64 = 0.25;
-const ORANGE_RANGE: f64 = 0.7;
+// The blues stay pale, so that nothing under the cutoff outweighs what is surely over it.
+const PALEST_BLUE: f64 = 0.06;
+const BLUE_RANGE: f64 = 0.4;
+const PALEST_ORANGE: f64 = 0.36;
+const ORANGE_RANGE: f64 = 0.6;
 
 /// Each channel of the light grey that uncertain values fade towards.
 const FADED_GREY: f64 = 228.0;
@@ -72,7 +72,8 @@ impl Colours {
         }
     }
 
-    /// For a probability: blue below `cutoff`, orange above it, and darkest where it is closest.
+    /// For a probability: blue below `cutoff` and orange above it. The likelier, the darker, so what
+    /// is surely over the line catches the eye, and the close calls lie where the two hues meet.
     ///
     /// Rendering fails unless `cutoff` is strictly between 0 and 1.
     #[doc(alias = "exceedance")]
@@ -149,6 +150,11 @@ impl ColourScale<'_> {
         self.scale.share(value).map(|share| self.colour_at(share))
     }
 
+    /// The red, green and blue a `share` of the way along.
+    pub fn channels_at(&self, share: f64) -> [u8; 3] {
+        self.palette.at(share).as_array()
+    }
+
     /// The colour a `share` of the way along.
     pub fn colour_at(&self, share: f64) -> String {
         hex(self.palette.at(share))
@@ -156,10 +162,16 @@ impl ColourScale<'_> {
 
     /// The faded colour at the middle of the bin that holds `share`.
     pub fn suppressed_colour_at(&self, share: f64, suppression: Suppression) -> String {
+        let [r, g, b] = self.suppressed_channels_at(share, suppression);
+        hex(Color { r, g, b })
+    }
+
+    /// The same, as red, green and blue.
+    pub fn suppressed_channels_at(&self, share: f64, suppression: Suppression) -> [u8; 3] {
         let bins = suppression.bins as f64;
         let bin = (share * bins).floor().clamp(0.0, bins - 1.0);
         let colour = self.palette.at((bin + 0.5) / bins);
-        hex(faded(colour, suppression.fade))
+        faded(colour, suppression.fade).as_array()
     }
 }
 
@@ -175,7 +187,7 @@ impl Palette {
                 colorous::BLUES.eval_continuous(darkness)
             }
             Self::CloseCall(cutoff) => {
-                let darkness = PALEST_ORANGE + ORANGE_RANGE * (1.0 - share) / (1.0 - cutoff);
+                let darkness = PALEST_ORANGE + ORANGE_RANGE * (share - cutoff) / (1.0 - cutoff);
                 colorous::ORANGES.eval_continuous(darkness)
             }
         }

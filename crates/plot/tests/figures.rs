@@ -316,12 +316,12 @@ fn a_dot_lines_up_with_its_ticks_on_linear_and_logarithmic_axes() {
 }
 
 #[test]
-fn a_close_call_is_darkest_at_its_cutoff() {
+fn what_is_surely_over_the_line_is_darkest() {
     let chances = [0.01, 0.09, 0.11, 0.9];
     let colours = Colours::close_call("p", 0.1);
     let lightness = lightness(four_squares().choropleth(&chances, colours));
-    assert!(lightness[0] > lightness[1]);
-    assert!(lightness[2] < lightness[3]);
+    assert!(lightness[0] > lightness[1] && lightness[2] > lightness[3]);
+    assert!(2 * lightness[3] < lightness[1]);
 }
 
 #[test]

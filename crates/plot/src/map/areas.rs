@@ -5,6 +5,7 @@ use svg::node::element::Element;
 use wherenext_traits::check;
 
 use super::basemap::{Basemap, Shapes};
+use super::image::SHADES;
 use super::outline::{Outline, STEPS_PER_UNIT};
 use crate::axis::Axis;
 use crate::canvas::Canvas;
@@ -15,6 +16,7 @@ use crate::markup::{self, Attributes, HATCH, Hatch};
 use crate::style::WHITE;
 
 const BLANK_GREY: &str = "#d6d6d6";
+const BLANK_CHANNELS: [u8; 3] = [0xd6; 3];
 const BORDER_GREY: &str = "#444";
 
 // These widths are in steps of the outlines' grid.
@@ -48,9 +50,9 @@ pub(super) struct Uncertainty {
 }
 
 /// How one area looks.
-pub(super) struct Paint {
+struct Paint {
     /// `None` if the area's value is missing.
-    pub colour: Option<String>,
+    colour: Option<String>,
     tip: Option<String>,
 }
 
@@ -131,11 +133,36 @@ impl FittedFill<'_> {
         }
     }
 
-    /// `None` if the area's value or its uncertainty is missing.
+    /// Whether any area's value or uncertainty is missing.
+    pub fn has_gaps(&self) -> bool {
+        (0..self.values.len()).any(|area| self.share(area).is_none())
+    }
+
+    /// How far along the colours an area is. `None` if its value or its uncertainty is missing.
+    fn share(&self, area: usize) -> Option<f64> {
+        let is_known =
+            |uncertainty: &Uncertainty| uncertainty.axis.can_show(uncertainty.values[area]);
+        let share = self.colours.scale.share(self.values[area])?;
+        self.uncertainty.is_none_or(is_known).then_some(share)
+    }
+
+    /// An area's colour in a picture, which has a limited number of them.
+    fn channels(&self, area: usize) -> Option<[u8; 3]> {
+        let share = self.share(area)?;
+        Some(match self.uncertainty {
+            Some(uncertainty) => {
+                let suppression = uncertainty.suppression(uncertainty.values[area]);
+                self.colours.suppressed_channels_at(share, suppression)
+            }
+            None => self
+                .colours
+                .channels_at(((share * SHADES).floor() + 0.5) / SHADES),
+        })
+    }
+
     fn shown_value(&self, area: usize) -> Option<ShownValue> {
-        let value = self.values[area];
-        let share = self.colours.scale.share(value)?;
-        let value_text = self.colours.scale.axis.format(value);
+        let share = self.share(area)?;
+        let value_text = self.colours.scale.axis.format(self.values[area]);
 
         let Some(uncertainty) = self.uncertainty else {
             return Some(ShownValue {
@@ -145,9 +172,6 @@ impl FittedFill<'_> {
         };
 
         let amount = uncertainty.values[area];
-        if !uncertainty.axis.can_show(amount) {
-            return None;
-        }
         let suppression = uncertainty.suppression(amount);
         let measure = &uncertainty.axis.label;
         let amount_text = uncertainty.axis.format(amount);
@@ -159,7 +183,7 @@ impl FittedFill<'_> {
 }
 
 /// How each area looks. With no `fill`, all are grey.
-pub(super) fn paint_areas(basemap: &Basemap, fill: Option<&FittedFill<'_>>) -> Vec<Paint> {
+fn paint_areas(basemap: &Basemap, fill: Option<&FittedFill<'_>>) -> Vec<Paint> {
     let mut paints = Vec::with_capacity(basemap.area_count());
     for area in 0..basemap.area_count() {
         let name = basemap.names.get(area);
@@ -175,7 +199,7 @@ pub(super) fn paint_areas(basemap: &Basemap, fill: Option<&FittedFill<'_>>) -> V
 }
 
 /// Draws the areas, starting at the canvas's bottom.
-pub(super) fn draw_areas(canvas: &mut Canvas, basemap: &Basemap, paints: &[Paint]) {
+pub(super) fn draw_areas(canvas: &mut Canvas, basemap: &Basemap, fill: Option<&FittedFill<'_>>) {
     // The legend uses this hatch too, whatever the shapes.
     canvas.add(HATCH.pattern());
 
@@ -183,17 +207,22 @@ pub(super) fn draw_areas(canvas: &mut Canvas, basemap: &Basemap, paints: &[Paint
     match &basemap.shapes {
         Shapes::Dots { centres, radius } => {
             let hatched = HATCH.fill();
-            for (&[x, y], paint) in centres.iter().zip(paints) {
+            for (&[x, y], paint) in centres.iter().zip(paint_areas(basemap, fill)) {
                 let fill = paint.colour.as_ref().unwrap_or(&hatched);
                 let dot = markup::circle([x, top + y], *radius, fill);
                 canvas.add(dot.with_tip(paint.tip.as_deref()));
             }
         }
         Shapes::Outlines { outlines, borders } => {
-            let mut group = outline_group(outlines, paints, top);
+            let mut group = outline_group(outlines, &paint_areas(basemap, fill), top);
             group.append(border_lines(borders));
             canvas.add(OUTLINE_HATCH.pattern());
             canvas.add(group);
+        }
+        Shapes::Cells(cells) => {
+            let colour = |cell| fill.map_or(Some(BLANK_CHANNELS), |fill| fill.channels(cell));
+            let colours: Vec<_> = (0..cells.centres.len()).map(colour).collect();
+            canvas.add(cells.picture(&colours, top, basemap.frame.height));
         }
     }
 }

@@ -3,6 +3,7 @@
 use wherenext_traits::check;
 
 use super::frame::Frame;
+use super::image::Cells;
 use super::outline::{Outline, border_path};
 use crate::error::Error;
 use crate::geometry::Point;
@@ -18,6 +19,8 @@ const MIN_DOT_RADIUS: f64 = 1.0;
 const MAX_AUTOMATIC_DOT_RADIUS: f64 = 6.0;
 /// Larger dots would be cut off at the edge of the map.
 const MAX_CHOSEN_DOT_RADIUS: f64 = 10.0;
+/// More dots than this make a slow page of half a megabyte, so they are drawn as a picture.
+const MOST_SEPARATE_DOTS: usize = 5000;
 
 /// An outer ring and then any holes, already projected, with north up.
 pub type Polygon = Vec<Vec<[f64; 2]>>;
@@ -61,6 +64,7 @@ pub(super) enum Shapes {
         centres: Vec<Point>,
         radius: f64,
     },
+    Cells(Cells),
 }
 
 impl Basemap {
@@ -93,8 +97,8 @@ impl Basemap {
 
     /// A map with a dot for each area, for when there are no outlines.
     ///
-    /// The dots are sized to about fill the map. Fails if there are no points, or one is not a
-    /// number within ±10¹⁵⁰.
+    /// The dots are sized to about fill the map. More than 5,000 are drawn as one picture, as
+    /// [cells](Self::of_cells) are. Fails if there are no points, or one is not a number within ±10¹⁵⁰.
     pub fn of_points(points: &[[f64; 2]]) -> Result<Self, Error> {
         let frame = Frame::around(points, MAX_AUTOMATIC_DOT_RADIUS)?;
         let centres = points.iter().map(|&point| frame.place(point)).collect();
@@ -103,9 +107,49 @@ impl Basemap {
         let radius = DOT_RADIUS_PER_SPACING * even_spacing;
         let radius = radius.clamp(MIN_DOT_RADIUS, MAX_AUTOMATIC_DOT_RADIUS);
 
+        let shapes = if points.len() > MOST_SEPARATE_DOTS {
+            Shapes::Cells(Cells {
+                centres,
+                size: [2.0 * radius; 2],
+            })
+        } else {
+            Shapes::Dots { centres, radius }
+        };
         Ok(Self {
             frame,
-            shapes: Shapes::Dots { centres, radius },
+            shapes,
+            names: Vec::new(),
+        })
+    }
+
+    /// A map of a grid's cells, given their `centres` and the width and height that all share.
+    ///
+    /// They are drawn as one embedded picture, which stays under a megabyte however many they are.
+    /// Nothing shows on hovering.
+    ///
+    /// ```
+    /// use wherenext_plot::Basemap;
+    ///
+    /// let centres: Vec<[f64; 2]> = (0..250_000).map(|i| [i % 500, i / 500].map(f64::from)).collect();
+    /// let heights: Vec<f64> = centres.iter().map(|[x, y]| (x / 40.0).sin() + y / 200.0).collect();
+    /// let figure = Basemap::of_cells(&centres, [1.0, 1.0])?.choropleth(&heights, "Height").render()?;
+    /// assert!(figure.as_str().len() < 200_000);
+    /// # Ok::<(), wherenext_plot::Error>(())
+    /// ```
+    #[doc(alias("raster", "grid", "image"))]
+    pub fn of_cells(centres: &[[f64; 2]], cell_size: [f64; 2]) -> Result<Self, Error> {
+        check::POSITIVE.all("cell_size", &cell_size)?;
+        let [across, up] = cell_size.map(|side| 0.5 * side);
+        let corners = |&[x, y]: &[f64; 2]| [[x - across, y - up], [x + across, y + up]];
+        let corners: Vec<Point> = centres.iter().flat_map(corners).collect();
+        let frame = Frame::around(&corners, 0.0)?;
+        let cells = Cells {
+            centres: centres.iter().map(|&centre| frame.place(centre)).collect(),
+            size: cell_size.map(|side| side * frame.zoom),
+        };
+        Ok(Self {
+            frame,
+            shapes: Shapes::Cells(cells),
             names: Vec::new(),
         })
     }
@@ -114,10 +158,15 @@ impl Basemap {
     ///
     /// They stay between 2 and 20 units wide in the figure. A map of outlines is unchanged.
     pub fn dot_width(mut self, width: f64) -> Result<Self, Error> {
-        if let Shapes::Dots { radius, .. } = &mut self.shapes {
-            check::POSITIVE.one("width", width)?;
-            let wanted = 0.5 * width * self.frame.zoom;
-            *radius = wanted.clamp(MIN_DOT_RADIUS, MAX_CHOSEN_DOT_RADIUS);
+        let zoom = self.frame.zoom;
+        let chosen_radius = || {
+            let wanted = 0.5 * check::POSITIVE.one("width", width)? * zoom;
+            Ok::<_, Error>(wanted.clamp(MIN_DOT_RADIUS, MAX_CHOSEN_DOT_RADIUS))
+        };
+        match &mut self.shapes {
+            Shapes::Dots { radius, .. } => *radius = chosen_radius()?,
+            Shapes::Cells(cells) => cells.size = [2.0 * chosen_radius()?; 2],
+            Shapes::Outlines { .. } => {}
         }
         Ok(self)
     }
@@ -144,7 +193,7 @@ impl Basemap {
     pub(super) fn area_count(&self) -> usize {
         match &self.shapes {
             Shapes::Outlines { outlines, .. } => outlines.len(),
-            Shapes::Dots { centres, .. } => centres.len(),
+            Shapes::Dots { centres, .. } | Shapes::Cells(Cells { centres, .. }) => centres.len(),
         }
     }
 }

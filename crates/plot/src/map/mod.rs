@@ -1,6 +1,7 @@
 //! Maps. Each module uses only those in the groups above its own.
 
 mod frame;
+mod image;
 mod outline;
 
 mod basemap;

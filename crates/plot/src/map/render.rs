@@ -1,6 +1,6 @@
 //! Drawing a map, from its title down to its legend.
 
-use super::areas::{Paint, draw_areas, paint_areas};
+use super::areas::{FittedFill, draw_areas};
 use super::builder::Map;
 use super::overlay::Overlay;
 use crate::axis::PLAIN_AXIS;
@@ -30,11 +30,10 @@ impl Map<'_> {
             Some(fill) => Some(fill.fit(self.basemap)?),
             None => None,
         };
-        let paints = paint_areas(self.basemap, fill.as_ref());
         let frame = &self.basemap.frame;
 
         let mut canvas = Canvas::new(FIGURE_WIDTH, &self.title);
-        draw_areas(&mut canvas, self.basemap, &paints);
+        draw_areas(&mut canvas, self.basemap, fill.as_ref());
         let mut left_out = 0;
         for overlay in &self.overlays {
             left_out += overlay.draw(&mut canvas, frame)?;
@@ -45,7 +44,7 @@ impl Map<'_> {
         if let Some(unit) = &self.scale_bar_unit {
             draw_scale_bar(&mut canvas, frame.zoom, unit);
         }
-        legend::draw_keys(&mut canvas, &self.keys(&paints));
+        legend::draw_keys(&mut canvas, &self.keys(fill.as_ref()));
         canvas.bottom += GAP_BELOW_KEYS;
         if let Some(fill) = &fill {
             fill.draw_legend(&mut canvas);
@@ -81,9 +80,9 @@ impl Map<'_> {
         self.labels.len() - visible.len()
     }
 
-    fn keys(&self, paints: &[Paint]) -> Vec<Key> {
+    fn keys(&self, fill: Option<&FittedFill<'_>>) -> Vec<Key> {
         let mut keys: Vec<Key> = self.overlays.iter().map(Overlay::key).collect();
-        if paints.iter().any(|paint| paint.colour.is_none()) {
+        if fill.is_some_and(FittedFill::has_gaps) {
             keys.push(Key {
                 swatch: Swatch::Hatched,
                 colour: MUTED,
