@@ -1,6 +1,7 @@
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
+use wherenext_numerics::stats::sorted;
 use wherenext_traits::check::{self, Requirement};
 
 use crate::plane::offset;
@@ -76,6 +77,26 @@ impl Grid {
         })
     }
 
+    /// The grid with a round side, 1, 2, 2.5 or 5 times a power of ten, that cuts some `ground` into
+    /// at least this many `cells`, and at most four times as many.
+    ///
+    /// ```
+    /// assert_eq!(wherenext_geo::Grid::dividing(3000.0 * 4000.0, 10_000)?.size(), 25.0);
+    /// # Ok::<(), wherenext_geo::Error>(())
+    /// ```
+    pub fn dividing(ground: f64, cells: usize) -> Result<Self, Error> {
+        check::count("cells", cells, 1..=usize::MAX)?;
+        let largest = (check::POSITIVE.one("ground", ground)? / cells as f64).sqrt();
+        let power = 10_f64.powf(largest.log10().floor());
+        let round = [5.0, 2.5, 2.0].map(|multiple| multiple * power);
+        Self::new(
+            round
+                .into_iter()
+                .find(|&side| side <= largest)
+                .unwrap_or(power),
+        )
+    }
+
     /// Keeps to the points from `south_west` up to, but not including, `north_east`.
     pub fn within(self, south_west: [f64; 2], north_east: [f64; 2]) -> Result<Self, Error> {
         let diagonal = offset(south_west, north_east);
@@ -134,9 +155,15 @@ impl Grid {
 
         let mut centres = Vec::new();
         for row in rows {
+            // The outline is walked once a row, not once a cell, since a coast has many sides.
+            let [_, y] = self.centre(Cell { column: 0, row });
+            let crossings = sorted(&Vec::from_iter(
+                area.sides().filter_map(|side| side.crossing(y)),
+            ));
             for column in columns.clone() {
                 let centre = self.centre(Cell { column, row });
-                if self.covers(centre) && area.contains(centre) {
+                let to_the_east = crossings.len() - crossings.partition_point(|&x| x <= centre[0]);
+                if self.covers(centre) && to_the_east % 2 == 1 {
                     centres.push(centre);
                 }
             }

@@ -22,6 +22,7 @@
 //! | draw the United States | [`CompositeUs`] |
 //! | map a district in kilometres | [`LocalPlane`] |
 //! | see how far a map's distances are off | [`Albers::distortion`], [`LocalPlane::distortion`] |
+//! | find the box around some places | [`Bounds`] |
 //! | cut a map into cells | [`Grid`] |
 //! | measure | [`great_circle`], [`distance`] |
 //! | find what is near | [`nearest`], [`Neighbours`] |
@@ -41,6 +42,7 @@
 
 mod area;
 mod borders;
+mod bounds;
 mod design;
 mod ellipsoid;
 mod error;
@@ -58,6 +60,7 @@ mod travel;
 
 pub use area::{Area, Polygon};
 pub use borders::{Border, shared_borders};
+pub use bounds::Bounds;
 pub use design::spread_sites;
 pub use ellipsoid::Ellipsoid;
 pub use error::Error;

@@ -13,18 +13,22 @@ impl Side {
     /// Whether a ray eastwards from `point` crosses this side.
     ///
     /// A side holds its lower end but not its upper one, so a ray through a vertex counts once.
-    pub fn is_east_of(self, point: [f64; 2]) -> bool {
-        let [x, y] = point;
+    pub fn is_east_of(self, [x, y]: [f64; 2]) -> bool {
+        self.crossing(y).is_some_and(|crossing| x < crossing)
+    }
+
+    /// The x at which this side crosses the level `y`, if it does. Its upper end does not count.
+    pub fn crossing(self, y: f64) -> Option<f64> {
         let [low, high] = if self.from[1] < self.to[1] {
             [self.from, self.to]
         } else {
             [self.to, self.from]
         };
         if !(low[1]..high[1]).contains(&y) {
-            return false;
+            return None;
         }
         let fraction = (y - low[1]) / (high[1] - low[1]);
-        x < low[0] + fraction * (high[0] - low[0])
+        Some(low[0] + fraction * (high[0] - low[0]))
     }
 }
 

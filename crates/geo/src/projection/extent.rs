@@ -8,7 +8,7 @@ const EQUAL_GAPS: f64 = 1e-9;
 
 /// The narrowest box of meridians and parallels that holds some places, whatever their order.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Extent {
+pub(crate) struct Extent {
     pub central_meridian: f64,
     pub south: f64,
     pub north: f64,

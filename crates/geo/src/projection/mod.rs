@@ -11,4 +11,5 @@ mod local;
 pub use albers::Albers;
 pub use composite::CompositeUs;
 pub use distortion::MOST_DISTORTION;
+pub(crate) use extent::Extent;
 pub use local::LocalPlane;

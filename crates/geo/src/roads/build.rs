@@ -69,6 +69,51 @@ impl Roads {
         }
         Self::new(&nodes.points, &edges)
     }
+
+    /// The same roads with nodes added evenly along any edge that costs more than `longest`, so that
+    /// a survey can stop along a straight road. The old nodes keep their numbers.
+    ///
+    /// ```
+    /// use wherenext_geo::{Roads, Traffic};
+    ///
+    /// let road = Roads::along(&[([[0.0, 0.0], [3.0, 0.0]], Traffic::OneWay)])?.subdivided(1.0)?;
+    /// assert_eq!(road.points(), [[0.0, 0.0], [3.0, 0.0], [1.0, 0.0], [2.0, 0.0]]);
+    /// assert_eq!(road.costs_from(2)?, [None, Some(2.0), Some(0.0), Some(1.0)]);
+    /// # Ok::<(), wherenext_geo::Error>(())
+    /// ```
+    pub fn subdivided(&self, longest: f64) -> Result<Self, Error> {
+        check::POSITIVE.one("longest", longest)?;
+        let pieces_of = |edge: &Edge| (edge.cost / longest).ceil().max(1.0);
+        let total = self.edges().iter().map(pieces_of).sum::<f64>() as usize;
+        check::memory(
+            format_args!("a network of {total} edges"),
+            &[BYTES_PER_LINK, total],
+            "allow longer ones",
+        )?;
+
+        let mut points = self.points().to_vec();
+        let mut edges = Vec::with_capacity(total);
+        for edge in self.edges() {
+            let pieces = pieces_of(edge);
+            let [start, end] = [points[edge.from], points[edge.to]];
+            let mut piece = Edge {
+                cost: edge.cost / pieces,
+                ..*edge
+            };
+            for step in 1..pieces as usize {
+                let along =
+                    |axis: usize| start[axis] + (end[axis] - start[axis]) * step as f64 / pieces;
+                edges.push(Edge {
+                    to: points.len(),
+                    ..piece
+                });
+                piece.from = points.len();
+                points.push([0, 1].map(along));
+            }
+            edges.push(piece);
+        }
+        Self::new(&points, &edges)
+    }
 }
 
 fn estimated_links(points: &[[f64; 2]], index: &Neighbours, radius: f64) -> Result<usize, Error> {
