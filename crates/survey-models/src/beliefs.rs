@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use wherenext_numerics::quadrature::Rule;
+use wherenext_numerics::stats::descending_order;
+use wherenext_numerics::stream::{fill_standard_normal, stream};
 use wherenext_numerics::{normal, optimize};
 use wherenext_traits::check;
 
@@ -207,6 +209,27 @@ impl Beliefs {
         let intervals: Vec<[f64; 2]> = (0..self.areas()).into_par_iter().map(interval).collect();
         check::FINITE.rows("the intervals", intervals.as_flattened(), 2)?;
         Ok(intervals)
+    }
+
+    /// One draw of each area's actual mean for each of `count` rounds, every area on its own.
+    ///
+    /// An area's draws are evenly spaced quantiles in a shuffled order, as in a Latin hypercube.
+    pub fn draws(&self, count: usize, seed: u64) -> Vec<Vec<f64>> {
+        let of_area = |area: usize| {
+            let remainder = self.remainder(area);
+            let at_step = |step: usize| {
+                let theirs =
+                    self.within_range(remainder.quantile((step as f64 + 0.5) / count as f64));
+                self.unsampled(area)
+                    .map_or(theirs, |unsampled| unsampled.whole(theirs))
+            };
+            let mut keys = vec![0.0; count];
+            fill_standard_normal(&mut stream(seed, area), &mut keys);
+            descending_order(&keys).into_iter().map(at_step).collect()
+        };
+        let by_area: Vec<Vec<f64>> = (0..self.areas()).into_par_iter().map(of_area).collect();
+        let of_round = |round: usize| by_area.iter().map(|own| own[round]).collect();
+        (0..count).into_par_iter().map(of_round).collect()
     }
 
     /// Each area's chance of being above `line`.

@@ -166,6 +166,15 @@ impl Predictive {
         Ok(moments)
     }
 
+    /// The variance of a new reading at each place: the field's, and the scatter about it.
+    pub fn reading_variances(&self) -> Result<Vec<f64>, Error> {
+        let variances: Vec<f64> = places(self.len())
+            .map(|place| self.reading_moments(place).1)
+            .collect();
+        check::FINITE.all("the readings' variances", &variances)?;
+        Ok(variances)
+    }
+
     /// The central interval that holds the field at each place with this probability, such as 0.9.
     #[doc(alias = "credible interval")]
     pub fn intervals(&self, probability: f64) -> Result<Vec<[f64; 2]>, Error> {

@@ -1,6 +1,6 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wherenext_traits::Estimate;
+use wherenext_traits::{Estimate, check};
 
 use super::VarianceMethod;
 use super::effects::Effects;
@@ -8,7 +8,7 @@ use super::solution::Solution;
 use crate::basis::Basis;
 use crate::beliefs::Beliefs;
 use crate::survey::Sampling;
-use crate::{Error, Scale};
+use crate::{Error, Ranking, Scale};
 
 /// One area's result, on the natural scale.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -117,6 +117,21 @@ impl FayHerriotFit {
     #[doc(alias = "exceedance")]
     pub fn probabilities_above(&self, line: f64) -> Result<Vec<f64>, Error> {
         self.beliefs.probabilities_above(line)
+    }
+
+    /// The areas' ranks in some `draws` of their true values, from 1 to 100,000. A few hundred will do.
+    ///
+    /// Each area is drawn on its own. Errors that areas share move them together and leave their
+    /// order alone, so the intervals of ranks are on the wide side.
+    pub fn ranking(&self, draws: usize, seed: u64) -> Result<Ranking, Error> {
+        check::count("draws", draws, 1..=100_000)?;
+        let request = format_args!("{draws} draws of {} areas", self.areas.len());
+        check::memory(
+            request,
+            &[3 * size_of::<f64>(), draws, self.areas.len()],
+            "take fewer draws",
+        )?;
+        Ranking::of(&self.beliefs.draws(draws, seed))
     }
 
     /// The variance between areas about the regression, on the model's scale: its estimate, or its

@@ -5,6 +5,7 @@ mod classic;
 pub(crate) mod design;
 mod effects;
 mod fit;
+mod held_out;
 mod integrated;
 mod propagation;
 mod solution;
@@ -19,6 +20,8 @@ use self::design::Covariate;
 use self::effects::Effects;
 pub use self::fit::{AreaEstimate, Coefficient, FayHerriotFit};
 use self::spatial::Sar;
+use crate::basis::Basis;
+use crate::survey::Sampling;
 use crate::{Error, Scale, Survey, Variances};
 
 /// How the variance between areas is dealt with.
@@ -182,36 +185,39 @@ impl FayHerriot {
     /// estimate outside the scale, an error of 0 that cannot be pooled, or no more surveyed areas than
     /// coefficients.
     pub fn fit(&self) -> Result<FayHerriotFit, Error> {
+        let (scale, sampling) = self.sampling()?;
+        let surveyed: Vec<bool> = sampling.observations.iter().map(Option::is_some).collect();
+        let columns = design::columns(&self.terms, !self.lacks_intercept, surveyed.len())?;
+        let basis = self.basis(columns, &surveyed)?;
+        let effects = self.effects(scale, &surveyed)?;
+        FayHerriotFit::new(basis, effects, sampling, scale, self.method)
+    }
+
+    /// The scale to work on, and the survey as the model takes it there.
+    fn sampling(&self) -> Result<(Scale, Sampling), Error> {
         if self.variances == Variances::Smoothed {
             return Err(Error::Model(
                 "smoothed variances need a `SmallAreaModel`".into(),
             ));
         }
         let scale = self.survey.working_scale(self.scale, self.variances);
-        let sampling = self.survey.sampling(scale, self.variances)?;
-        let surveyed: Vec<bool> = sampling.observations.iter().map(Option::is_some).collect();
-        let columns = design::columns(&self.terms, !self.lacks_intercept, surveyed.len())?;
+        Ok((scale, self.survey.sampling(scale, self.variances)?))
+    }
 
+    fn basis(&self, columns: Vec<(String, Vec<f64>)>, surveyed: &[bool]) -> Result<Basis, Error> {
         // The adjusted likelihood has no peak with fewer.
         let spare = if self.method == VarianceMethod::AdjustedReml {
             3
         } else {
             1
         };
-        let count = sampling.observations.iter().flatten().count();
+        let count = surveyed.iter().filter(|&&is_surveyed| is_surveyed).count();
         check::count(
             "the number of surveyed areas",
             count,
             columns.len() + spare..=usize::MAX,
         )?;
-        let basis = crate::basis::Basis::of(columns, &surveyed)?;
-        FayHerriotFit::new(
-            basis,
-            self.effects(scale, &surveyed)?,
-            sampling,
-            scale,
-            self.method,
-        )
+        Basis::of(columns, surveyed)
     }
 
     fn effects(&self, scale: Scale, surveyed: &[bool]) -> Result<Effects, Error> {

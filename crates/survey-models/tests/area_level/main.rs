@@ -3,6 +3,7 @@
 mod benchmarks;
 mod classic;
 mod defaults;
+mod held_out;
 mod integration;
 mod plans;
 mod reference;
