@@ -1,6 +1,6 @@
 """Open reports in Chromium at desktop and phone width, and fail on anything that a reader would trip over.
 
-python check_reports.py REPORT.html...
+python check_reports.py LEAST_FIGURES REPORT.html...
 """
 
 import html
@@ -14,7 +14,6 @@ import tempfile
 from pathlib import Path
 
 WIDTHS = (1200, 375)
-LEAST_FIGURES = 8
 MOST_BYTES = 5_000_000
 
 # A report has no script of its own, so this one looks in from a page that frames it.
@@ -42,7 +41,7 @@ onload = () => document.body.textContent = JSON.stringify([...document.querySele
 """
 
 
-def faults_of(report: Path) -> list[str]:
+def faults_of(report: Path, least_figures: int) -> list[str]:
     browser = shutil.which("chromium") or shutil.which("chromium-browser") or sys.exit("chromium is not on the PATH")
     with tempfile.TemporaryDirectory() as folder:
         frames = "".join(f'<iframe width="{width}" src="{report.resolve().as_uri()}"></iframe>' for width in WIDTHS)
@@ -58,14 +57,14 @@ def faults_of(report: Path) -> list[str]:
     views = json.loads(html.unescape(re.split("</?body>", run.stdout)[1]))
     for width, view in zip(WIDTHS, views, strict=True):
         faults += [f"at {width} px, {fault}" for fault in view["faults"]]
-        faults += [f"at {width} px, only {view['figures']} figures"] * (view["figures"] < LEAST_FIGURES)
+        faults += [f"at {width} px, only {view['figures']} figures"] * (view["figures"] < least_figures)
     size = report.stat().st_size
     print(f"{report}: {views[0]['figures']} figures, {size / 1e6:.1f} MB")
     return faults + ["it is over 5 MB"] * (size > MOST_BYTES)
 
 
 def main() -> None:
-    faults = [f"{path}: {fault}" for path in sys.argv[1:] for fault in faults_of(Path(path))]
+    faults = [f"{path}: {fault}" for path in sys.argv[2:] for fault in faults_of(Path(path), int(sys.argv[1]))]
     sys.exit("\n".join(faults) or None)
 
 

@@ -64,7 +64,7 @@ fn main() -> Result<()> {
     let problem = Placement::for_smooth_field(&field, Threshold::above(LIMIT))?;
     let plan = problem.choose(NEXT_SAMPLES)?;
 
-    // The map is darkest where the call is closest, and rings the plan.
+    // The map is darkest where the limit is surely passed, and rings the plan.
     let outlines: Vec<_> = plots
         .iter()
         .map(|&centre| [square_around(centre)])

@@ -152,7 +152,7 @@ fn site_costs(cells: &[[f64; 2]], cities: &[[f64; 2]]) -> Result<Vec<f64>> {
     Ok(costs)
 }
 
-/// A dot for each cell, darkest where the call is closest, with a ring at each new gauge.
+/// A dot for each cell, darkest where drought is likeliest, with a ring at each new gauge.
 fn draw_map(cells: &[[f64; 2]], drought_chances: &[f64], new_sites: &[[f64; 2]]) -> Result<Svg> {
     let colours = Colours::close_call("Chance of drought", CUTOFF);
     let figure = Basemap::of_points(cells)?

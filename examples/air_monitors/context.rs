@@ -1,13 +1,13 @@
 //! What every step of the analysis works from, and the placement problems that they pose.
 
 use anyhow::Result;
+use wherenext::io::Console;
 use wherenext::mcmc::Fit;
 use wherenext::numerics::stream::subseed;
 use wherenext::traits::ProgressCallback;
 use wherenext::voi::{
     FieldEnsemble, Noise, Placement, Plan, Published, Rescoring, Search, Shortcuts, Threshold,
 };
-use wherenext_examples::Console;
 
 use crate::model::{AirModel, CountyField};
 use crate::options::{Extent, Options};

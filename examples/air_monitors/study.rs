@@ -1,7 +1,8 @@
 //! The study from start to finish.
 
 use anyhow::Result;
-use wherenext_examples::{Console, Inputs, Results};
+use wherenext::io::Console;
+use wherenext_examples::Results;
 
 use crate::context::Study;
 use crate::input::Input;
@@ -23,7 +24,7 @@ const RESULT_NAMES: [&str; 8] = [
 /// Runs the study, and returns the account that it printed.
 pub fn run(options: &Options) -> Result<String> {
     let console = Console::new(options.common.quiet);
-    let mut files = Inputs::new(&options.common.tables);
+    let mut files = options.common.tables.inputs();
     let input = Input::read(options, &mut files)?;
     options.common.run(files, &console, &RESULT_NAMES, || {
         work(options, &console, &input)

@@ -1,6 +1,7 @@
 //! What every part of the study works from.
 
-use wherenext_examples::{Atlas, Console};
+use wherenext::io::Console;
+use wherenext_examples::Atlas;
 
 use crate::country::Country;
 use crate::options::Options;

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use serde_json::{Map, Value};
+use wherenext::io::{Cell, Columns};
 use wherenext::numerics::stats::{quantile_of_sorted, sorted};
 use wherenext::survey_models::{Posterior, Survey};
-use wherenext_examples::{Cell, Results};
+use wherenext_examples::Results;
 
 use crate::country::Country;
 use crate::findings::Findings;
@@ -28,7 +29,8 @@ pub fn add_fits(fits: &Fits, results: &mut Results) -> Result<()> {
         results.area_column(format!("{name}_sd"), fit.column(|county| county.sd));
         records.insert(name.into(), serde_json::to_value(&fit.record)?);
     }
-    results.files.json(FITS, &records)
+    results.files.json(FITS, &records)?;
+    Ok(())
 }
 
 /// Adds the fits, and all that the surveys and the findings put in the files.
@@ -91,5 +93,8 @@ fn add_quantile_dots(
         }
         rows.push(row);
     }
-    results.files.csv(QUANTILE_DOTS, &header, rows)
+    results
+        .files
+        .add(QUANTILE_DOTS, Columns::from_rows(&header, rows)?.to_csv()?);
+    Ok(())
 }

@@ -127,7 +127,7 @@ fn fit(study: &Study, model: Model) -> Result<(Fitted, Posterior)> {
         run = Run::sample(study, model, &density, RETRY_THINNING)?;
         seconds += run.seconds;
     }
-    study.console.warn_about(model.name(), &run.summary);
+    wherenext_examples::warn_about(study.console, model.name(), &run.summary);
 
     let draws = run.fit.draws();
     let fitted = Fitted {

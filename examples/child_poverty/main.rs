@@ -29,5 +29,5 @@ mod words;
 use clap::Parser;
 
 fn main() -> std::process::ExitCode {
-    wherenext_examples::exit_code(study::run(&options::Options::parse()))
+    wherenext::io::exit_code(study::run(&options::Options::parse()))
 }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use serde_json::json;
-use wherenext_examples::{Atlas, Console, Inputs, Results};
+use wherenext::io::Console;
+use wherenext_examples::{Atlas, Results};
 
 use crate::context::Study;
 use crate::findings::{self, Findings};
@@ -15,7 +16,7 @@ use crate::{files, input, layout, report, simulated};
 pub fn run(options: &Options) -> Result<String> {
     let common = &options.common;
     let console = Console::new(common.quiet);
-    let mut inputs = Inputs::new(&common.tables);
+    let mut inputs = common.tables.inputs();
 
     let country = match &options.data {
         Some(path) => input::read(&mut inputs, path, &options.covariate)?,

@@ -10,8 +10,8 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::civil::{Date, DateTime};
 use serde::Serialize;
+use wherenext::io::{Inputs, Row};
 use wherenext::traits::check::Requirement;
-use wherenext_examples::{Inputs, Row};
 
 use crate::radiation::CPM_PER_USVH;
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use wherenext::geo::TravelCost;
-use wherenext_examples::{Cell, Output, PlaceRow, point_geometry};
+use wherenext::io::{Cell, Columns, Geometry, Output};
 
 use crate::curves::CurvePoint;
 use crate::decision::Day;
@@ -22,23 +22,22 @@ pub const RESULT_NAMES: [&str; 6] = [
 /// Adds a day's stops.
 pub fn add_plan(trial: &Trial<'_>, day: &Day, files: &mut Output) -> Result<()> {
     let mut rows = Vec::new();
+    let mut points = Vec::new();
     for (index, (cell, log_cpm)) in day.logbook.readings().enumerate() {
         let stop = index + 1;
         let place = trial.setting.places[cell];
         let [longitude, latitude] = place;
         let reading = dose(log_cpm);
-        rows.push(PlaceRow {
-            cells: vec![
-                stop.into(),
-                longitude.into(),
-                latitude.into(),
-                reading.into(),
-            ],
-            geometry: point_geometry(place),
-        });
+        rows.push(vec![
+            stop.into(),
+            longitude.into(),
+            latitude.into(),
+            reading.into(),
+        ]);
+        points.push(Some(Geometry::Point(place)));
     }
     let header = ["stop", "longitude", "latitude", "dose_usv_h"];
-    files.places("plan", &header, rows)
+    Ok(files.places("plan", &Columns::from_rows(&header, rows)?, points)?)
 }
 
 /// Adds the district's cells, with a `day`'s map of them if there is one.
@@ -61,6 +60,7 @@ pub fn add_cells(trial: &Trial<'_>, day: Option<&Day>, files: &mut Output) -> Re
     }
 
     let mut rows = Vec::new();
+    let mut points = Vec::new();
     for (cell, &place) in trial.setting.places.iter().enumerate() {
         let [east, north] = world.centres[cell];
         let [longitude, latitude] = place;
@@ -84,12 +84,10 @@ pub fn add_cells(trial: &Trial<'_>, day: Option<&Day>, files: &mut Output) -> Re
         if let Some(areas) = areas {
             entries.push(areas[cell].as_deref().unwrap_or("").into());
         }
-        rows.push(PlaceRow {
-            cells: entries,
-            geometry: point_geometry(place),
-        });
+        rows.push(entries);
+        points.push(Some(Geometry::Point(place)));
     }
-    files.places("cells", &header, rows)
+    Ok(files.places("cells", &Columns::from_rows(&header, rows)?, points)?)
 }
 
 /// Adds each policy's scores, stop by stop.
@@ -113,5 +111,6 @@ pub fn add_curves(points: &[CurvePoint], files: &mut Output) -> Result<()> {
         }
         rows.push(row);
     }
-    files.csv("curves.csv", &header, rows)
+    files.add("curves.csv", Columns::from_rows(&header, rows)?.to_csv()?);
+    Ok(())
 }

@@ -46,5 +46,5 @@ mod world;
 use clap::Parser;
 
 fn main() -> std::process::ExitCode {
-    wherenext_examples::exit_code(study::run(&options::Options::parse()))
+    wherenext::io::exit_code(study::run(&options::Options::parse()))
 }

@@ -159,7 +159,7 @@ impl Neighbour {
         let sampling_seconds = began.elapsed().as_secs_f64();
 
         let whole = fit.summary();
-        console.warn_about(errors.label(), &whole);
+        wherenext_examples::warn_about(console, errors.label(), &whole);
         let effort = whole.sampler.as_ref().context("the fit has no sampler")?;
         let scalars = Summary::of(&fit.draws().select(&errors.scalar_parameters())?);
         let lengthscale = scalars.column(name::LENGTHSCALE)?.median;

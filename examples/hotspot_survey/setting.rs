@@ -2,7 +2,8 @@
 
 use anyhow::{Result, ensure};
 use wherenext::geo::Area;
-use wherenext_examples::{Console, Inputs, Outlines};
+use wherenext::io::{Console, Inputs};
+use wherenext_examples::Outlines;
 
 use crate::archive::Archive;
 use crate::district::{District, Ground};

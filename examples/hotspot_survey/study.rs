@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use serde_json::json;
-use wherenext_examples::{Console, Inputs, Results};
+use wherenext::io::Console;
+use wherenext_examples::Results;
 
 use crate::borrowed::Borrowed;
 use crate::checks::{self, Checks};
@@ -22,7 +23,7 @@ use crate::{curves, files};
 pub fn run(options: &Options) -> Result<String> {
     let common = &options.common;
     let console = Console::new(common.quiet);
-    let mut inputs = Inputs::new(&common.tables);
+    let mut inputs = common.tables.inputs();
     let setting = Setting::read(options, &console, &mut inputs)?;
     common.run(inputs, &console, &files::RESULT_NAMES, || analyse(&setting))
 }

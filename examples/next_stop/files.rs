@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use wherenext::geo::{LocalPlane, Neighbours};
+use wherenext::io::{Inputs, Row};
 use wherenext::traits::check::NON_NEGATIVE;
-use wherenext_examples::{Inputs, Row};
 
 /// Points of road this close are joined, and a stop must be this close to one. It lets a road
 /// with a point every 250 m miss one.
@@ -68,7 +68,7 @@ impl Sites {
         if nearest_to([latitude, longitude]).is_ok_and(|swapped| swapped.distance <= LINK_KM) {
             problem += ". Are latitude and longitude swapped?";
         }
-        Err(row.error(problem))
+        Err(row.error(problem).into())
     }
 
     /// A site's latitude and longitude, in the order that a car's navigation takes them.
@@ -80,5 +80,5 @@ impl Sites {
 
 fn place(row: Row<'_>) -> Result<[f64; 2]> {
     let no_fix = "the place is missing or about 0, 0, as from a GPS that has no fix";
-    row.gps_fix()?.ok_or_else(|| row.error(no_fix))
+    Ok(row.gps_fix()?.ok_or_else(|| row.error(no_fix))?)
 }

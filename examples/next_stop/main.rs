@@ -18,11 +18,11 @@ use anyhow::Result;
 use clap::Parser;
 use wherenext::geo::{Roads, TravelCost};
 use wherenext::gp_core::{FieldPrior, OnlineBelief};
+use wherenext::io::{TableOptions, exit_code};
 use wherenext::survey_models::StudentNoise;
 use wherenext::traits::check::POSITIVE;
 use wherenext::voi::survey::{Balanced, Budget, Next, Rules, Survey};
 use wherenext::voi::{Loss, Threshold};
-use wherenext_examples::{Inputs, TableOptions, exit_code};
 
 use files::{LINK_KM, Sites, Stop};
 
@@ -74,7 +74,7 @@ fn main() -> ExitCode {
 
 fn advise(options: &Options) -> Result<String> {
     let line = POSITIVE.one("--line", options.line)?;
-    let mut inputs = Inputs::new(&options.tables);
+    let mut inputs = options.tables.inputs();
     let sites = Sites::read(&mut inputs, &options.road)?;
     let stops = sites.read_stops(&mut inputs, &options.stops)?;
 

@@ -114,7 +114,7 @@ fn likely_slips_are_counted() {
 #[test]
 fn another_encoding_is_read_once_it_is_named() {
     let stops = b"51.3,30.1,90,caf\xe9\n";
-    assert_refused(advice(ROAD, stops, &[]), "--encoding");
+    assert_refused(advice(ROAD, stops, &[]), "name its encoding");
 
     let advice = advice(ROAD, stops, &["--encoding", "windows-1252"]).unwrap();
     assert!(advice.contains("Next stop"), "{advice}");

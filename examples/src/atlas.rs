@@ -3,12 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
 use wherenext::geo::{Area, CompositeUs};
+use wherenext::io::Geometry;
 use wherenext::plot::{Basemap, Colours, Map};
 
 use crate::outlines::Outlines;
-use crate::output::point_geometry;
 
 /// A state is taken to be covered, gaps apart, with more than this many counties for each gap.
 const COUNTIES_PER_GAP: usize = 3;
@@ -29,9 +28,9 @@ pub struct Listed {
 }
 
 impl Listed {
-    /// Its place as GeoJSON, or null.
-    pub fn geometry(&self) -> Value {
-        self.place.map_or(Value::Null, point_geometry)
+    /// Its place, for GeoJSON.
+    pub fn geometry(&self) -> Option<Geometry> {
+        self.place.map(Geometry::Point)
     }
 
     /// Where its place is on the map of outlines; NaN, which is not drawn, if it has none.
@@ -150,10 +149,10 @@ impl Atlas {
         &self.counties
     }
 
-    /// A county's outline as GeoJSON, or else its place, or else null.
-    pub(crate) fn geometry(&self, county: usize) -> Value {
+    /// A county's outline, or else its place.
+    pub(crate) fn geometry(&self, county: usize) -> Option<Geometry> {
         match &self.outlines[county] {
-            Some(outline) => json!({ "type": "MultiPolygon", "coordinates": outline.polygons() }),
+            Some(outline) => Some(Geometry::MultiPolygon(outline.polygons().to_vec())),
             None => self.counties[county].geometry(),
         }
     }

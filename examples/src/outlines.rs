@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use wherenext::geo::Area;
-
-use crate::table::padded_code;
+use wherenext::io::{Inputs, padded_code};
 
 const CODE_DIGITS: usize = 5;
 /// The former and present codes of Oglala Lakota and Kusilvak. Older files have the former.
 const RENUMBERED: [(&str, &str); 2] = [("46113", "46102"), ("02270", "02158")];
 
-/// The areas of a GeoJSON file, in degrees.
+/// The areas of a GIS file, in degrees.
 #[derive(Debug)]
 pub struct Outlines {
     path: PathBuf,
@@ -20,9 +19,10 @@ pub struct Outlines {
 }
 
 impl Outlines {
-    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self> {
+    /// Reads outlines, which must be in degrees.
+    pub fn read(inputs: &mut Inputs, path: &Path) -> Result<Self> {
         let name = || path.display().to_string();
-        let areas = Area::from_geojson(text).with_context(name)?;
+        let areas = inputs.layer(path)?.areas()?;
         for area in &areas {
             area.check_degrees().with_context(name)?;
         }

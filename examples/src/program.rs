@@ -1,16 +1,17 @@
 //! The options and the outer steps that every study has.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
+use wherenext::io::{Console, Inputs, ResultsFolder, TableOptions};
+use wherenext::mcmc::{Summary, Warning};
 
-use crate::console::Console;
-use crate::folder::ResultsFolder;
-use crate::inputs::{Inputs, TableOptions};
 use crate::outlines::Outlines;
 use crate::results::{Results, SHARED_FILES};
+
+/// Among thousands of columns, the largest R-hat of a sound fit can reach this.
+const R_HAT_BY_CHANCE: f64 = 1.02;
 
 /// The options that every study has. None of them changes the numbers.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -19,7 +20,7 @@ pub struct Common {
     #[arg(long, value_name = "FOLDER")]
     pub out: Option<PathBuf>,
 
-    /// Outlines as GeoJSON, in degrees. Counties need their FIPS codes, as ids or as a property.
+    /// Outlines as GeoJSON or a shapefile, in degrees. Counties need their FIPS codes, as ids or as a property.
     #[arg(long, value_name = "FILE", requires = "data")]
     pub shapes: Option<PathBuf>,
 
@@ -40,7 +41,7 @@ impl Common {
     /// Reads the outlines, if `--shapes` names any.
     pub fn outlines(&self, inputs: &mut Inputs) -> Result<Option<Outlines>> {
         let path = self.shapes.as_deref();
-        path.map(|path| inputs.outlines(path)).transpose()
+        path.map(|path| Outlines::read(inputs, path)).transpose()
     }
 
     /// Does a study's long work, saves its results, and returns its account.
@@ -80,13 +81,12 @@ impl Common {
     }
 }
 
-/// Prints a program's error, if it has one, and says how it ended.
-pub fn exit_code<T>(outcome: Result<T>) -> ExitCode {
-    match outcome {
-        Ok(_) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
+/// Says the warnings about a fit, except for an R-hat that is high only by chance.
+pub fn warn_about(console: &Console, model: &str, summary: &Summary) {
+    let is_within_chance = summary.max_r_hat() < Some(R_HAT_BY_CHANCE);
+    for warning in &summary.warnings {
+        if !(is_within_chance && matches!(warning, Warning::NotConverged(_))) {
+            console.say(format!("Warning, {model}: {warning}"));
         }
     }
 }

@@ -2,11 +2,9 @@
 
 use anyhow::Result;
 use serde_json::Value;
+use wherenext::io::{Columns, Console, Output, Report};
 
 use crate::atlas::Atlas;
-use crate::console::Console;
-use crate::output::{Cell, Output, PlaceRow};
-use crate::report::Report;
 
 const REPORT: &str = "report.html";
 const NUMBERS: &str = "study.json";
@@ -20,7 +18,7 @@ pub(crate) const SHARED_FILES: [&str; 4] = [REPORT, NUMBERS, ACCOUNT, SECONDS];
 pub struct Results {
     /// Files of the study's own.
     pub files: Output,
-    /// The page for a planner.
+    /// The page for a planner. Without a title, none is written.
     pub report: Report,
     /// What goes in `study.json`.
     pub numbers: Value,
@@ -63,32 +61,48 @@ impl Results {
 
     /// Makes `areas.csv` and `areas.geojson` from the columns so far.
     pub fn add_area_files(&mut self, atlas: &Atlas) -> Result<()> {
-        let columns = &self.columns;
-        let mut header = vec!["fips", "county"];
-        header.extend(columns.iter().map(|column| column.name.as_str()));
-
-        let mut rows = Vec::new();
-        for (index, county) in atlas.counties().iter().enumerate() {
-            let mut cells: Vec<Cell> =
-                vec![county.fips.as_str().into(), county.name.as_str().into()];
-            cells.extend(columns.iter().map(|column| column.values[index].into()));
-            rows.push(PlaceRow {
-                cells,
-                geometry: atlas.geometry(index),
-            });
+        let counties = atlas.counties();
+        let mut table = Columns::new()
+            .with("fips", counties.iter().map(|county| county.fips.as_str()))
+            .with("county", counties.iter().map(|county| county.name.as_str()))
+            .identified_by("fips");
+        for column in &self.columns {
+            table = table.with(&column.name, column.values.iter().copied());
         }
-        self.files.places("areas", &header, rows)
+        let geometries = (0..counties.len()).map(|county| atlas.geometry(county));
+        Ok(self.files.places("areas", &table, geometries)?)
     }
 
     pub(crate) fn into_output(self, console: &Console) -> Result<Output> {
         let mut files = self.files;
         let account = console.account();
         if !self.report.title.is_empty() {
-            files.text(REPORT, self.report.page(&self.numbers["about"], &account));
+            let about = &self.numbers["about"];
+            let report = Report {
+                is_simulated: about["simulated"] == true,
+                settings: as_pairs(&about["settings"]),
+                account: account.clone(),
+                ..self.report
+            };
+            files.add(REPORT, report.to_html());
         }
         files.json(NUMBERS, &self.numbers)?;
-        files.text(ACCOUNT, account);
+        files.add(ACCOUNT, account);
         files.json(SECONDS, &console.seconds())?;
         Ok(files)
     }
+}
+
+/// The name and the value of each member of a JSON object, without quotes.
+fn as_pairs(object: &Value) -> Vec<(String, String)> {
+    let as_pair = |(name, value): (&String, &Value)| match value {
+        Value::String(text) => (name.clone(), text.clone()),
+        other => (name.clone(), other.to_string()),
+    };
+    object
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(as_pair)
+        .collect()
 }

@@ -1,6 +1,7 @@
 //! What noisy measurements of places mean, and where the next one is worth taking.
 //!
-//! This crate re-exports the others, each behind a feature of its own name. All are on by default.
+//! This crate re-exports the others, each behind a feature of its own name. Those are on by default.
+//! The exception is `io`, whose parts you ask for: `tables`, `gis`, `reports` and `programs`.
 //!
 //! | Module | For |
 //! |---|---|
@@ -11,6 +12,7 @@
 //! | `survey_models` | estimating small areas from noisy surveys |
 //! | `geo` | projections, grids, roads and outlines |
 //! | `plot` | maps and charts of uncertainty |
+//! | `io` | reading tables and GIS files, and writing results and reports |
 //! | [`traits`], [`numerics`] | what those share |
 //!
 //! The [`guide`] has a page for each task.
@@ -61,6 +63,8 @@
 pub use wherenext_geo as geo;
 #[cfg(feature = "gp-core")]
 pub use wherenext_gp_core as gp_core;
+#[cfg(any(feature = "gis", feature = "reports", feature = "tables"))]
+pub use wherenext_io as io;
 #[cfg(feature = "mcmc")]
 pub use wherenext_mcmc as mcmc;
 #[cfg(feature = "model")]

@@ -6,6 +6,8 @@ use std::process::Command;
 use serde_json::Value;
 
 const FOUNDATIONS: [&str; 3] = ["wherenext-traits", "wherenext-numerics", "wherenext-model"];
+/// These stand above the domain crates, and may use any of them.
+const UPPER_LAYERS: [&str; 3] = ["wherenext", "wherenext-cli", "wherenext-io"];
 
 #[test]
 fn no_library_depends_on_a_domain_crate() {
@@ -20,8 +22,9 @@ fn no_library_depends_on_a_domain_crate() {
         .output()
         .unwrap();
     let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let is_library =
-        |package: &&Value| package["publish"].is_null() && package["name"] != "wherenext";
+    let is_library = |package: &&Value| {
+        package["publish"].is_null() && UPPER_LAYERS.iter().all(|name| package["name"] != *name)
+    };
     let libraries: Vec<&Value> = metadata["packages"]
         .as_array()
         .unwrap()

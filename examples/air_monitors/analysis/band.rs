@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 use wherenext::geo::nearest;
+use wherenext::io::{Cell, Columns};
 use wherenext::voi::{Band, Outlook, Worth};
-use wherenext_examples::{Cell, Results};
+use wherenext_examples::Results;
 
 use crate::context::Study;
 use crate::model::CountyField;
@@ -97,7 +98,10 @@ fn write_members(
             monitor.distance.into(),
         ]);
     }
-    results.files.csv("band.csv", &header, rows)
+    results
+        .files
+        .add("band.csv", Columns::from_rows(&header, rows)?.to_csv()?);
+    Ok(())
 }
 
 fn say_members(study: &Study, band: &Band, lists: usize) {

@@ -22,9 +22,10 @@ pub mod validation;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
+use wherenext::io::{Cell, Columns};
 use wherenext::mcmc::Fit;
 use wherenext::traits::Draws;
-use wherenext_examples::{Cell, Results};
+use wherenext_examples::Results;
 
 use crate::context::Study;
 use crate::input::Input;
@@ -178,5 +179,9 @@ fn write_draws(draws: &Draws, results: &mut Results) -> Result<()> {
     let rows = draws
         .rows()
         .map(|row| row.iter().copied().map(Cell::from).collect());
-    results.files.csv("draws.csv", &draws.column_names(), rows)
+    results.files.add(
+        "draws.csv",
+        Columns::from_rows(&draws.column_names(), rows)?.to_csv()?,
+    );
+    Ok(())
 }

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use wherenext::io::{Cell, Columns};
 use wherenext::mcmc::{ColumnSummary, Fit, SamplerSummary, Summary, Warning};
 use wherenext::traits::Draws;
-use wherenext_examples::{Cell, Results};
+use wherenext_examples::Results;
 
 use crate::context::Study;
 use crate::model::{KERNEL, in_listed_order, prior_lengthscale};
@@ -162,5 +163,9 @@ fn write_summary(draws: &Draws, summary: &Summary, results: &mut Results) -> Res
             column.mcse_sd.into(),
         ]);
     }
-    results.files.csv("posterior.csv", &header, rows)
+    results.files.add(
+        "posterior.csv",
+        Columns::from_rows(&header, rows)?.to_csv()?,
+    );
+    Ok(())
 }

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use wherenext::io::Columns;
 use wherenext::voi::{Placement, Plan, Worth};
-use wherenext_examples::{PlaceRow, Results};
+use wherenext_examples::Results;
 
 use super::listing::{FIRST_FEW, Listing, prefixes, sizes_up_to};
 use super::searches::{SearchRecord, ValuedPlan};
@@ -32,7 +33,7 @@ pub fn choose(
     moving: &ValuedPlan,
     results: &mut Results,
 ) -> Result<Recommended> {
-    let choose = || Ok(problem.choose(study.options.monitors)?);
+    let choose = || anyhow::Ok(problem.choose(study.options.monitors)?);
     let recommendation = study.console.stage("recommended plan", choose)?;
     let plan = recommendation.plan();
 
@@ -42,10 +43,12 @@ pub fn choose(
     sets.extend(prefixes(plan.sites(), &sizes));
     let whole_plan = sets.len() - 1;
     let compare = || {
-        Ok(problem
-            .clone()
-            .simulations(SIMULATIONS)?
-            .joint_values(&sets)?)
+        anyhow::Ok(
+            problem
+                .clone()
+                .simulations(SIMULATIONS)?
+                .joint_values(&sets)?,
+        )
     };
     let joint = study.console.stage("its lead over moving means", compare)?;
     let worths = joint.values();
@@ -100,17 +103,16 @@ fn write_plan(
     let mut rows = Vec::new();
     for (position, &pick) in plan.sites().iter().enumerate() {
         let county = &counties[pick];
-        rows.push(PlaceRow {
-            cells: vec![
-                (position + 1).into(),
-                county.fips.as_str().into(),
-                county.name.as_str().into(),
-                study.people[pick].into(),
-                problem.outlook().probabilities[pick].into(),
-                plan.gains()[position].into(),
-            ],
-            geometry: county.geometry(),
-        });
+        rows.push(vec![
+            (position + 1).into(),
+            county.fips.as_str().into(),
+            county.name.as_str().into(),
+            study.people[pick].into(),
+            problem.outlook().probabilities[pick].into(),
+            plan.gains()[position].into(),
+        ]);
     }
-    results.files.places("plan", &header, rows)
+    let table = Columns::from_rows(&header, rows)?.identified_by("fips");
+    let geometries = plan.sites().iter().map(|&pick| counties[pick].geometry());
+    Ok(results.files.places("plan", &table, geometries)?)
 }

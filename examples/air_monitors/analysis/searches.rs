@@ -148,6 +148,7 @@ impl Plans {
             moving_means: self.moving.record(study.region),
             recommended,
         };
-        results.files.json("searches.json", &file)
+        results.files.json("searches.json", &file)?;
+        Ok(())
     }
 }

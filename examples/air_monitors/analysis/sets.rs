@@ -113,8 +113,9 @@ pub fn describe(
             splits.agreement(study, problem, &fixed.plan)
         })?,
         rules_of_thumb: rules_of_thumb(study, problem, &fixed.plan)?,
-        with_a_fifth_more_noise: console
-            .stage("joint value", || Ok(noisier.joint_value(fixed.picks())?))?,
+        with_a_fifth_more_noise: console.stage("joint value", || {
+            anyhow::Ok(noisier.joint_value(fixed.picks())?)
+        })?,
     }))
 }
 
@@ -267,7 +268,9 @@ fn rules_of_thumb(
         sets.push(first(&rule.picks, FIRST_FEW));
         sets.push(&rule.picks);
     }
-    let worths = console.stage("joint value", || Ok(problem.joint_values(&sets)?.values()))?;
+    let worths = console.stage("joint value", || {
+        anyhow::Ok(problem.joint_values(&sets)?.values())
+    })?;
 
     study.say("By a rule of thumb instead, the same number of monitors would be worth:");
     let mut valued = Vec::new();

@@ -112,10 +112,9 @@ pub fn describe(
     results: &mut Results,
 ) -> Result<Option<SingleSites>> {
     let console = study.console;
-    let values = console.stage(
-        "first round, every candidate",
-        || Ok(problem.site_values()?),
-    )?;
+    let values = console.stage("first round, every candidate", || {
+        anyhow::Ok(problem.site_values()?)
+    })?;
     let mut evsi = vec![None; study.region.counties.len()];
     for (&county, &value) in study.candidates.iter().zip(&values) {
         evsi[county] = Some(value);
@@ -141,7 +140,7 @@ pub fn describe(
     let reading_strips = console.stage("reading strips", || ranking.strips())?;
     let check = console.stage("brute-force check", || {
         let problem = problem.clone().simulations(BRUTE_FORCE_SIMULATIONS)?;
-        Ok(problem.brute_force(best.index)?)
+        anyhow::Ok(problem.brute_force(best.index)?)
     })?;
     say_best(study, &best, &check);
 

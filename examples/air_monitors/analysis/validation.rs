@@ -5,10 +5,10 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use wherenext::geo::nearest;
 use wherenext::gp_core::{HeldOut, Parameters, Scorecard};
+use wherenext::io::percent;
 use wherenext::mcmc::Predictive;
 use wherenext::numerics::normal;
 use wherenext::traits::Draws;
-use wherenext_examples::percent;
 
 use super::statistics::{self, Check, NETWORKS, Statistic, is_near_standard};
 use crate::context::Study;

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use serde_json::Value;
+use wherenext::io::{Inputs, Table};
 use wherenext::traits::check::Requirement;
-use wherenext_examples::{Inputs, Table};
 
 use super::records::{self, DAYS, SHARE, YEAR, optional_file};
 use super::refits::ChecksFile;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use wherenext::io::{Inputs, LATITUDE, LONGITUDE, Row, Table};
 use wherenext::traits::check::Requirement;
-use wherenext_examples::{Inputs, LATITUDE, LONGITUDE, Row, Table};
 
 use super::records::{self, FIPS_DIGITS, LOG_DENSITY, Records};
 use super::states::short_name;
@@ -74,7 +74,7 @@ fn place(row: Row<'_>) -> Result<Option<[f64; 2]>> {
     match (longitude, latitude) {
         (Some(longitude), Some(latitude)) => Ok(Some([longitude, latitude])),
         (None, None) => Ok(None),
-        (None, Some(_)) => Err(row.unexpected("lon", "a number, since lat is")),
-        (Some(_), None) => Err(row.unexpected("lat", "a number, since lon is")),
+        (None, Some(_)) => Err(row.unexpected("lon", "a number, since lat is").into()),
+        (Some(_), None) => Err(row.unexpected("lat", "a number, since lon is").into()),
     }
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use wherenext::io::{Inputs, Table};
 use wherenext::traits::check::Requirement;
 use wherenext::traits::{Draws, Generative, Variable};
-use wherenext_examples::{Inputs, Table};
 
 use crate::model::{AirModel, PARAMETERS};
 

@@ -13,8 +13,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use wherenext::io::Inputs;
 use wherenext::traits::Draws;
-use wherenext_examples::{Atlas, Inputs};
+use wherenext_examples::Atlas;
 
 use crate::model::AirModel;
 use crate::options::{Extent, Options, Stages};

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use wherenext::io::{Row, Table};
 use wherenext::traits::check::Requirement;
-use wherenext_examples::{Row, Table};
 
 use crate::options::Extent;
 
@@ -87,7 +87,7 @@ pub fn required_columns(own: &[&'static str], extent: Extent) -> Vec<&'static st
 
 pub fn is_within(row: Row<'_>, extent: Extent) -> Result<bool> {
     match extent {
-        Extent::Crop => row.flag("small_crop"),
+        Extent::Crop => Ok(row.flag("small_crop")?),
         Extent::All => Ok(true),
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
-use wherenext_examples::{Inputs, Table, padded_code};
+use wherenext::io::{Inputs, Table, padded_code};
 
 use super::records::{FIPS_DIGITS, optional_file};
 use super::sites::{self, SITE_DIGITS};

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use wherenext::io::{Inputs, Row, Table};
 use wherenext::traits::check::Requirement;
-use wherenext_examples::{Inputs, Row, Table};
 
 use super::records::{self, DAYS, FIPS_DIGITS, LOG_DENSITY, Records, SHARE, YEAR};
 use crate::options::Extent;
@@ -82,10 +82,10 @@ pub fn table(files: &mut Inputs, folder: &Path, extent: Extent) -> Result<Table>
         "conus",
         "share_FRM",
     ];
-    files.table(
+    Ok(files.table(
         &folder.join("e89_sites.csv"),
         &records::required_columns(&own, extent),
-    )
+    )?)
 }
 
 /// The rows in the contiguous United States.
@@ -126,7 +126,7 @@ pub fn read<'a>(
 
 /// A site's id. One that is a number gets back any leading zeros that a spreadsheet dropped.
 pub fn id(text: &str) -> String {
-    wherenext_examples::padded_code(text, SITE_DIGITS).unwrap_or_else(|| text.into())
+    wherenext::io::padded_code(text, SITE_DIGITS).unwrap_or_else(|| text.into())
 }
 
 fn site(row: Row<'_>, columns: &Columns) -> Result<Site> {
@@ -156,7 +156,9 @@ fn scale(row: Row<'_>) -> Result<usize> {
         .position(|known| known.eq_ignore_ascii_case(name))
     {
         Some(scale) => Ok(scale),
-        None => Err(row.unexpected("scale", format!("empty or one of {}", SCALES.join(", ")))),
+        None => Err(row
+            .unexpected("scale", format!("empty or one of {}", SCALES.join(", ")))
+            .into()),
     }
 }
 

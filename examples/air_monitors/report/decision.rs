@@ -1,8 +1,8 @@
 //! What to do, and how sure that is.
 
 use anyhow::Result;
+use wherenext::io::{Section, fixed, percent};
 use wherenext::plot::Colours;
-use wherenext_examples::{Section, fixed, percent};
 
 use super::page::{Page, interval};
 use crate::analysis::recommended::Recommended;
@@ -129,8 +129,9 @@ fn map(page: &Page, picks: &[usize], section: &mut Section) -> Result<()> {
         map.title("The plan, on the map of today's calls")
             .scale_bar("km")
             .render(),
-        "The darkest counties are the closest calls. Hover over a county for its number.",
-    )
+        "The darkest counties are surely over, and the close calls lie where blue meets orange. Hover over a county for its number.",
+    )?;
+    Ok(())
 }
 
 fn table(page: &Page, picks: &[usize], section: &mut Section) {

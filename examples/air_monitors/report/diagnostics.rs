@@ -1,8 +1,8 @@
 //! Whether the fit can be trusted, and what the results do not show.
 
 use anyhow::Result;
+use wherenext::io::{Section, fixed, percent};
 use wherenext::plot::Chart;
-use wherenext_examples::{Section, fixed, percent};
 
 use super::page::Page;
 use crate::analysis::posterior::{Correlation, Health};
@@ -75,7 +75,8 @@ fn correlation(correlation: &Correlation, section: &mut Section) -> Result<()> {
         chart.render(),
         "How alike the air is at two places, before the data (prior) and after (fitted). The \
          shading holds 90% of the probability.",
-    )
+    )?;
+    Ok(())
 }
 
 fn new_sites(sites: &[NewSite], section: &mut Section) -> Result<()> {
@@ -98,7 +99,8 @@ fn new_sites(sites: &[NewSite], section: &mut Section) -> Result<()> {
     section.figure(
         chart.render(),
         "Nine bars in ten should cross the dashed line.",
-    )
+    )?;
+    Ok(())
 }
 
 fn held_out_scores(validation: &Validation, section: &mut Section) {

@@ -10,7 +10,8 @@ mod single_sites;
 mod stakes;
 
 use anyhow::Result;
-use wherenext_examples::{Atlas, Report};
+use wherenext::io::Report;
+use wherenext_examples::Atlas;
 
 use crate::analysis::Findings;
 use crate::context::Study;

@@ -1,8 +1,8 @@
 //! The monitors there are, and what their raw files show.
 
 use anyhow::Result;
+use wherenext::io::Section;
 use wherenext::plot::{Axis, Chart};
-use wherenext_examples::Section;
 
 use super::page::{AIR, Page, with_gaps};
 use crate::analysis::network::SupersededSeries;
@@ -44,7 +44,8 @@ fn map_of_sites(page: &Page, section: &mut Section) -> Result<()> {
         "{} of {} counties have no monitor, and are hatched.",
         coverage.empty_counties, coverage.counties
     );
-    section.figure(map.render(), &caption)
+    section.figure(map.render(), &caption)?;
+    Ok(())
 }
 
 fn correction(series: &SupersededSeries, section: &mut Section) -> Result<()> {
@@ -57,7 +58,8 @@ fn correction(series: &SupersededSeries, section: &mut Section) -> Result<()> {
         chart.render(),
         "Each dot is the mean of one T640 instrument, before and after EPA corrected its readings. \
          Only the corrected ones are used.",
-    )
+    )?;
+    Ok(())
 }
 
 fn smoke_by_week(smoke: &SmokeByYear, section: &mut Section) -> Result<()> {
@@ -77,7 +79,8 @@ fn smoke_by_week(smoke: &SmokeByYear, section: &mut Section) -> Result<()> {
         chart.render(),
         "Each tile is one week. It shows that week's worst day, at the latitude that was hit \
          hardest.",
-    )
+    )?;
+    Ok(())
 }
 
 fn worst_of_each_week(year: &SmokyDays) -> [f64; WEEKS] {

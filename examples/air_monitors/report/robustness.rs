@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use wherenext::io::Section;
 use wherenext::plot::Chart;
-use wherenext_examples::Section;
 
 use super::page::Page;
 use crate::analysis::band::Shortlist;
@@ -60,7 +60,8 @@ fn states_by_objective(objectives: &[Objective], section: &mut Section) -> Resul
     let chart = Chart::heatmap(&states, &letters, &counts, "Monitors placed")
         .title("Other goals pick other states")
         .x("What is counted");
-    section.figure(chart.render(), &key.join(" "))
+    section.figure(chart.render(), &key.join(" "))?;
+    Ok(())
 }
 
 fn map_of_band(page: &Page, shortlist: &Shortlist, section: &mut Section) -> Result<()> {
@@ -88,7 +89,8 @@ fn map_of_band(page: &Page, shortlist: &Shortlist, section: &mut Section) -> Res
         map.render(),
         "The moving-means search made one list for the main fit, and one for each assumption in \
          the next table.",
-    )
+    )?;
+    Ok(())
 }
 
 fn row(rerun: &Rerun) -> [String; 4] {

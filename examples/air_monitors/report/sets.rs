@@ -1,9 +1,9 @@
 //! What a set of monitors is worth.
 
 use anyhow::Result;
+use wherenext::io::Section;
 use wherenext::plot::{Axis, Chart};
 use wherenext::voi::Worth;
-use wherenext_examples::Section;
 
 use super::page::{Page, interval};
 use crate::analysis::sets::{CurvePoint, FixedMeans, Sets};
@@ -61,7 +61,8 @@ fn diminishing_returns(curve: &[CurvePoint], section: &mut Section) -> Result<()
     section.figure(
         marginal.render(),
         "Stop adding monitors when one puts too few people right to justify its cost.",
-    )
+    )?;
+    Ok(())
 }
 
 fn comparison(page: &Page, sets: &Sets, section: &mut Section) -> Result<()> {
@@ -85,7 +86,8 @@ fn comparison(page: &Page, sets: &Sets, section: &mut Section) -> Result<()> {
     section.figure(
         chart.render(),
         "Each places the same number of monitors. Lines span two standard errors either way.",
-    )
+    )?;
+    Ok(())
 }
 
 fn reach(page: &Page, fixed_means: &FixedMeans, section: &mut Section) -> Result<()> {
@@ -101,5 +103,6 @@ fn reach(page: &Page, fixed_means: &FixedMeans, section: &mut Section) -> Result
     section.figure(
         map.render(),
         "A monitor informs its neighbours as well as its own county.",
-    )
+    )?;
+    Ok(())
 }

@@ -1,8 +1,8 @@
 //! Why the most uncertain county is not the best place for a monitor.
 
 use anyhow::Result;
+use wherenext::io::{Section, percent};
 use wherenext::plot::Chart;
-use wherenext_examples::{Section, percent};
 
 use super::page::{Page, with_gaps};
 use crate::analysis::single_sites::{Leaders, SingleSites, Strip};
@@ -58,7 +58,8 @@ fn maps(page: &Page, single: &SingleSites, section: &mut Section) -> Result<()> 
         .choropleth(&with_gaps(&single.evsi), VALUE)
         .rings("Most valuable", &centres(page, &single.most_valuable))
         .title("What is worth knowing");
-    section.figure(value.render(), "Hatched counties are not candidates.")
+    section.figure(value.render(), "Hatched counties are not candidates.")?;
+    Ok(())
 }
 
 fn scatter(page: &Page, single: &SingleSites, section: &mut Section) -> Result<()> {
@@ -75,7 +76,8 @@ fn scatter(page: &Page, single: &SingleSites, section: &mut Section) -> Result<(
         .title("Value against uncertainty")
         .x(UNCERTAINTY)
         .y(VALUE);
-    section.figure(chart.render(), "Each dot is a candidate county.")
+    section.figure(chart.render(), "Each dot is a candidate county.")?;
+    Ok(())
 }
 
 fn reading_strip(
@@ -96,5 +98,6 @@ fn reading_strip(
         percent(strip.flip_chance),
         people(strip.site.evsi)
     );
-    section.figure(chart.render(), &caption)
+    section.figure(chart.render(), &caption)?;
+    Ok(())
 }

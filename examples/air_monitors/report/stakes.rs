@@ -1,9 +1,9 @@
 //! The estimated air, and who is at risk of a wrong call.
 
 use anyhow::Result;
+use wherenext::io::{Section, percent};
 use wherenext::numerics::stats::quantile;
 use wherenext::plot::Axis;
-use wherenext_examples::{Section, percent};
 
 use super::page::{AIR, Page};
 use crate::analysis::calls::Call;
@@ -46,7 +46,8 @@ fn map_of_air(page: &Page, section: &mut Section) -> Result<()> {
     section.figure(
         map.title("The estimated air").render(),
         "Colours fade where the estimate is less sure: sd is its standard deviation, in µg/m³.",
-    )
+    )?;
+    Ok(())
 }
 
 fn map_of_risk(page: &Page, section: &mut Section) -> Result<()> {
@@ -60,7 +61,8 @@ fn map_of_risk(page: &Page, section: &mut Section) -> Result<()> {
     section.figure(
         map.title("People at risk of a wrong call").render(),
         "Risk is highest where many people breathe air that is close to the line.",
-    )
+    )?;
+    Ok(())
 }
 
 fn row(call: &Call) -> [String; 5] {

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use clap::Parser;
 use tempfile::{TempDir, tempdir};
-use wherenext_examples::Inputs;
+use wherenext::io::Inputs;
 
 use super::assert_has;
 use crate::input::Input;

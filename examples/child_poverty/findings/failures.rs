@@ -6,11 +6,11 @@
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Map, Value};
+use wherenext::io::percent;
 use wherenext::mcmc::Loo;
 use wherenext::numerics::stats::descending_order;
 use wherenext::survey_models::Posterior;
 use wherenext::traits::Estimate;
-use wherenext_examples::percent;
 
 use crate::context::Study;
 use crate::country::Country;

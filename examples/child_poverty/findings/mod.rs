@@ -60,7 +60,7 @@ impl Findings {
     /// Describes the surveys, and then adds each model to `fits` and learns what it can from it.
     pub fn gather(study: &Study, fits: &mut Fits) -> Result<Self> {
         let console = study.console;
-        let surveys = console.stage(SURVEYS_STAGE, || Ok(Surveys::of(study)))?;
+        let surveys = console.stage(SURVEYS_STAGE, || anyhow::Ok(Surveys::of(study)))?;
         let shrinkage = console.stage(SURVEYS_STAGE, || Shrinkage::of(study.options.seed))?;
         let disagreement = console.stage(SURVEYS_STAGE, || SurveyDisagreement::of(study))?;
 

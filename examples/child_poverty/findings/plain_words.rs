@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use wherenext::io::percent;
 use wherenext::numerics::stats::quantile;
 use wherenext::survey_models::Posterior;
-use wherenext_examples::percent;
 
 use super::estimates::Estimates;
 use super::official::OfficialComparison;

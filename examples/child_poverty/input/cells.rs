@@ -1,8 +1,8 @@
 //! Reading a number from a cell that may hold a code instead.
 
 use anyhow::Result;
+use wherenext::io::Row;
 use wherenext::traits::check::Requirement;
-use wherenext_examples::Row;
 
 use super::codes;
 
@@ -15,8 +15,10 @@ pub enum Entry<T> {
 /// A cell that must hold a number.
 pub fn number(row: Row<'_>, column: &str, requirement: Requirement) -> Result<f64> {
     match code_in(row, column) {
-        Some(code) => Err(row.error(format!("{code}, but the study needs a number there"))),
-        None => row.number(column, requirement),
+        Some(code) => Err(row
+            .error(format!("{code}, but the study needs a number there"))
+            .into()),
+        None => Ok(row.number(column, requirement)?),
     }
 }
 
@@ -24,7 +26,7 @@ pub fn number(row: Row<'_>, column: &str, requirement: Requirement) -> Result<f6
 pub fn optional_number(row: Row<'_>, column: &str, requirement: Requirement) -> Result<Entry<f64>> {
     match gap_in(row, column) {
         Some(reason) => Ok(Entry::Missing(reason)),
-        None => row.number(column, requirement).map(Entry::Known),
+        None => Ok(row.number(column, requirement).map(Entry::Known)?),
     }
 }
 

@@ -1,9 +1,9 @@
 //! What must hold of the table as a whole.
 
 use anyhow::{Result, ensure};
+use wherenext::io::Table;
 use wherenext::numerics::stats::median;
 use wherenext::survey_models::Reading;
-use wherenext_examples::Table;
 
 use super::readings::{EARLIER, OFFICIAL, RECENT, SurveyColumns};
 use crate::country::County;

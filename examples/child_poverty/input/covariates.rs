@@ -1,10 +1,10 @@
 //! The further columns that the user asks to regress on.
 
 use anyhow::{Result, bail, ensure};
+use wherenext::io::Row;
 use wherenext::numerics::stats::{correlation, mean, population_standard_deviation};
 use wherenext::survey_models::Scale;
 use wherenext::traits::check::MODERATE;
-use wherenext_examples::Row;
 
 use super::cells::{Entry, optional_number};
 use super::checks::MIN_COUNTIES;

@@ -11,8 +11,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use wherenext::io::{Inputs, Row};
 use wherenext::traits::check::{POSITIVE, Requirement};
-use wherenext_examples::{Inputs, Row};
 
 use crate::country::{Country, County};
 use covariates::Column;
@@ -125,11 +125,11 @@ impl Reader {
     /// Checks that a row is of a new county, and spells its state as the rows before it did.
     fn check_identity(&mut self, row: Row<'_>, fips: &str) -> Result<()> {
         if !self.codes.insert(fips.into()) {
-            return Err(row.error(format!("fips {fips} is listed twice")));
+            return Err(row.error(format!("fips {fips} is listed twice")).into());
         }
         for column in ["state", "county"] {
             if row.is_missing(column) {
-                return Err(row.unexpected(column, "a name"));
+                return Err(row.unexpected(column, "a name").into());
             }
         }
 
@@ -143,7 +143,7 @@ impl Reader {
         let known_state = self.states.entry(state_code.into()).or_insert(state.into());
         if known_state != state {
             let expected = format!("`{known_state}`, as above where fips starts with {state_code}");
-            return Err(row.unexpected("state", expected));
+            return Err(row.unexpected("state", expected).into());
         }
         Ok(())
     }

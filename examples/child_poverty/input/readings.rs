@@ -1,9 +1,9 @@
 //! The three estimates in a county's row: two surveys and the official one.
 
 use anyhow::Result;
+use wherenext::io::Row;
 use wherenext::survey_models::{Reading, margins};
 use wherenext::traits::check::Requirement;
-use wherenext_examples::Row;
 
 use super::cells::{Entry, gap_in, number};
 use crate::country::survey_reading;
@@ -106,11 +106,13 @@ pub fn official(row: Row<'_>) -> Result<Entry<Reading>> {
     let low = share_in(low_column)?;
     let high = share_in(high_column)?;
     if high < low {
-        return Err(row.error(format!("{high_column} is below {low_column}")));
+        return Err(row
+            .error(format!("{high_column} is below {low_column}"))
+            .into());
     }
     if !(low..=high).contains(&estimate) {
         let expected = format!("between {low_column} and {high_column}");
-        return Err(row.unexpected(estimate_column, expected));
+        return Err(row.unexpected(estimate_column, expected).into());
     }
 
     let margin = 0.5 * (high - low);

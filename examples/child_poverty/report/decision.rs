@@ -1,7 +1,7 @@
 //! The top of the report: the answer, and the counties that stand out.
 
 use anyhow::Result;
-use wherenext_examples::{Section, percent};
+use wherenext::io::{Section, percent};
 
 use super::page::{Page, earlier_rate};
 
@@ -39,7 +39,8 @@ fn surprise_map(page: &Page, section: &mut Section) -> Result<()> {
         "Red is poorer than the nation, the state and similar counties suggest, and blue less \
          poor. {layout}"
     );
-    section.wide_figure(map.render(), &caption)
+    section.wide_figure(map.render(), &caption)?;
+    Ok(())
 }
 
 fn standouts_table(page: &Page, section: &mut Section) {

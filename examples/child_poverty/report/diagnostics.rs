@@ -1,8 +1,8 @@
 //! The end of the report: whether the fits can be trusted, and what they do not show.
 
 use anyhow::Result;
+use wherenext::io::{Section, fixed};
 use wherenext::plot::{Axis, Chart};
-use wherenext_examples::{Section, fixed};
 
 use super::page::{Page, share_axis};
 use crate::findings::official::Agreements;
@@ -33,7 +33,8 @@ fn replicated_disagreement(page: &Page, section: &mut Section) -> Result<()> {
     section.figure(
         chart.render(),
         "The observed share should lie among the simulated ones.",
-    )
+    )?;
+    Ok(())
 }
 
 fn against_official(page: &Page, section: &mut Section) -> Result<()> {
@@ -53,7 +54,8 @@ fn against_official(page: &Page, section: &mut Section) -> Result<()> {
         chart.render(),
         "The official estimates use part of the same data, so this is not a fully independent \
          check.",
-    )
+    )?;
+    Ok(())
 }
 
 /// Each fifth's mean gap in percentage points, or NaN, which is not drawn.

@@ -1,9 +1,9 @@
 //! The section on the estimates: a map of them all, and one state up close.
 
 use anyhow::Result;
+use wherenext::io::Section;
 use wherenext::numerics::stats::descending_order;
 use wherenext::plot::{Chart, area_cards};
-use wherenext_examples::Section;
 
 use super::page::{Page, poverty_axis, poverty_colours, share_axis};
 use crate::country::select;
@@ -50,7 +50,8 @@ fn map(page: &Page, section: &mut Section) -> Result<()> {
         map.render(),
         "Colours fade as a county's 89% interval widens. The darkest colour includes everything \
          above 35%.",
-    )
+    )?;
+    Ok(())
 }
 
 /// Dotplots of counties that are evenly spaced in the state's order of poverty.
@@ -75,7 +76,8 @@ fn cards(page: &Page, state: &State, section: &mut Section) -> Result<()> {
     section.figure(
         figure,
         "Each dot is one of 20 equally likely values. The dashed line is the recent survey.",
-    )
+    )?;
+    Ok(())
 }
 
 fn swarms(page: &Page, state: &State, section: &mut Section) -> Result<()> {
@@ -89,5 +91,6 @@ fn swarms(page: &Page, state: &State, section: &mut Section) -> Result<()> {
         chart.render(),
         "A small county's survey is pulled towards what the other survey and similar counties \
          show.",
-    )
+    )?;
+    Ok(())
 }

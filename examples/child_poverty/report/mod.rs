@@ -8,7 +8,7 @@ mod ranks;
 mod surveys;
 
 use anyhow::Result;
-use wherenext_examples::Report;
+use wherenext::io::Report;
 
 use crate::context::Study;
 use crate::findings::Findings;

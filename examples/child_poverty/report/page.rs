@@ -1,7 +1,8 @@
 //! What the report's sections share.
 
+use wherenext::io::percent;
 use wherenext::plot::Axis;
-use wherenext_examples::{Atlas, percent};
+use wherenext_examples::Atlas;
 
 use crate::country::{Country, County};
 use crate::findings::Findings;

@@ -1,9 +1,9 @@
 //! The section on how uncertain the ranks are.
 
 use anyhow::Result;
+use wherenext::io::Section;
 use wherenext::numerics::stats::descending_order;
 use wherenext::plot::{Axis, Chart};
-use wherenext_examples::Section;
 
 use super::page::{Page, poverty_axis};
 
@@ -32,7 +32,8 @@ fn ladder(page: &Page, section: &mut Section) -> Result<()> {
     if let Some(sentence) = page.findings.ranks.sentence() {
         caption = format!("{caption} {sentence}");
     }
-    section.figure(chart.render(), &caption)
+    section.figure(chart.render(), &caption)?;
+    Ok(())
 }
 
 fn all_intervals(page: &Page, section: &mut Section) -> Result<()> {
@@ -44,5 +45,6 @@ fn all_intervals(page: &Page, section: &mut Section) -> Result<()> {
     section.figure(
         chart.render(),
         "Neighbours in the order cannot be told apart.",
-    )
+    )?;
+    Ok(())
 }

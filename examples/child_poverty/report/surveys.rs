@@ -1,9 +1,9 @@
 //! The section on why the recent survey alone misleads.
 
 use anyhow::Result;
+use wherenext::io::{Section, percent};
 use wherenext::numerics::stats::{descending_order, quantile};
 use wherenext::plot::{Axis, Chart};
-use wherenext_examples::{Section, percent};
 
 use super::page::{Page, earlier_rate, poverty_axis, poverty_colours, share_axis};
 use crate::country::select;
@@ -40,7 +40,8 @@ fn funnels(page: &Page, section: &mut Section) -> Result<()> {
     section.figure(
         estimates.render(),
         "Small counties are pulled in, unless both surveys agree that they are different.",
-    )
+    )?;
+    Ok(())
 }
 
 /// Some `rates` against the counties' sizes, on the recent survey's scale.
@@ -64,7 +65,8 @@ fn survey_map(page: &Page, section: &mut Section) -> Result<()> {
     section.figure(
         map.render(),
         "The palest and darkest counties are mostly those with the least reliable surveys.",
-    )
+    )?;
+    Ok(())
 }
 
 fn both_surveys(page: &Page, section: &mut Section) -> Result<()> {
@@ -82,7 +84,8 @@ fn both_surveys(page: &Page, section: &mut Section) -> Result<()> {
         .x(share_axis("Earlier survey: share poor"))
         .y(share_axis("Recent survey: share poor"));
     let caption = page.findings.disagreement.beyond_3.sentence();
-    section.figure(chart.render(), &caption)
+    section.figure(chart.render(), &caption)?;
+    Ok(())
 }
 
 fn largest_moves(page: &Page, section: &mut Section) -> Result<()> {
@@ -99,7 +102,8 @@ fn largest_moves(page: &Page, section: &mut Section) -> Result<()> {
     section.figure(
         chart.render(),
         "Their recent surveys disagree with the earlier ones, or rest on few children.",
-    )
+    )?;
+    Ok(())
 }
 
 fn blending(page: &Page, section: &mut Section) -> Result<()> {
@@ -119,7 +123,8 @@ fn blending(page: &Page, section: &mut Section) -> Result<()> {
         100.0 * shrinkage.rmse.survey,
         100.0 * shrinkage.rmse.blend
     );
-    section.figure(chart.render(), &caption)
+    section.figure(chart.render(), &caption)?;
+    Ok(())
 }
 
 fn failures_table(page: &Page, section: &mut Section) {

@@ -1,8 +1,8 @@
 //! Whole runs, and what they find.
 
 use serde_json::Value;
+use wherenext::io::{Inputs, Table};
 use wherenext::traits::check::FINITE;
-use wherenext_examples::{Inputs, Table};
 
 use super::sheet::{Sheet, assert_contains};
 use crate::testing::{assert_passes_check, file, json, reference, run};

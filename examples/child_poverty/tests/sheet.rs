@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use tempfile::NamedTempFile;
-use wherenext_examples::Inputs;
+use wherenext::io::Inputs;
 
 use crate::country::{Country, County};
 use crate::{input, simulated};

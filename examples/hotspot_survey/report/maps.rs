@@ -1,10 +1,10 @@
 //! The report's maps of the district.
 
 use anyhow::Result;
+use wherenext::io::Section;
 use wherenext::numerics::stats::quantile;
 use wherenext::plot::{Axis, Basemap, Colours, Map};
 use wherenext::voi::survey::Logbook;
-use wherenext_examples::Section;
 
 use crate::archive::CELL_KM;
 use crate::decision::{ClosureRule, Day, GridSurvey};
@@ -55,7 +55,7 @@ impl<'a> Maps<'a> {
             .scale_bar("km");
         section.figure(
             closures.render(),
-            "Each dot is 250 m of road, and north is up. The darkest are the closest calls.",
+            "Each dot is 250 m of road, and north is up. The darkest are surely over the line.",
         )?;
 
         let start = centres[day.logbook.start];
@@ -70,7 +70,8 @@ impl<'a> Maps<'a> {
         section.figure(
             journey.render(),
             "Lines join the stops. The car itself keeps to the roads.",
-        )
+        )?;
+        Ok(())
     }
 
     pub fn truth(&self, section: &mut Section) -> Result<()> {
@@ -83,7 +84,8 @@ impl<'a> Maps<'a> {
             map.render(),
             "Each cell's median over all its readings, allowing for trips that read high or low. \
              No survey sees it.",
-        )
+        )?;
+        Ok(())
     }
 
     /// Adds what a few rules close from the same readings.

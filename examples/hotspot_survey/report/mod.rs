@@ -5,7 +5,7 @@ mod policies;
 mod readings;
 
 use anyhow::Result;
-use wherenext_examples::{Report, Section, percent};
+use wherenext::io::{Report, Section, percent};
 
 use crate::checks::Checks;
 use crate::comparison::{Measure, Outcomes};

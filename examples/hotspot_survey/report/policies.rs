@@ -1,9 +1,9 @@
 //! The report's comparison of the policies.
 
 use anyhow::Result;
+use wherenext::io::{Section, fixed, percent};
 use wherenext::plot::{Axis, Chart};
 use wherenext::voi::survey::Replayed;
-use wherenext_examples::{Section, fixed, percent};
 
 use crate::comparison::{Measure, Outcomes};
 use crate::curves::CurvePoint;
@@ -94,7 +94,8 @@ pub fn curves(points: &[CurvePoint], section: &mut Section) -> Result<()> {
     let found = curves_chart(points, |point| point.found.value)
         .title("The hotspot, stop by stop")
         .y(Axis::new("Share of days on which it is found").percent());
-    section.figure(found.render(), caption)
+    section.figure(found.render(), caption)?;
+    Ok(())
 }
 
 fn curves_chart(points: &[CurvePoint], score: fn(&CurvePoint) -> f64) -> Chart {

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use jiff::civil::Date;
+use wherenext::io::{Section, fixed};
 use wherenext::plot::{Axis, Chart};
-use wherenext_examples::{Section, fixed};
 
 use crate::checks::Checks;
 use crate::drift::{Drift, Tails};
@@ -23,7 +23,8 @@ pub fn tails(tails: &Tails, section: &mut Section) -> Result<()> {
         "{} The end bars hold everything beyond ±{HISTOGRAM_END}.",
         tails.words()
     );
-    section.figure(chart.render(), &caption)
+    section.figure(chart.render(), &caption)?;
+    Ok(())
 }
 
 pub fn drift(months: &[Drift], section: &mut Section) -> Result<()> {
@@ -47,7 +48,8 @@ pub fn drift(months: &[Drift], section: &mut Section) -> Result<()> {
         chart.render(),
         "Each month against the season's best-covered month, on the cells driven in both. Decay, \
          rain, clean-up and snow all change the dose rate, which is why one season is used.",
-    )
+    )?;
+    Ok(())
 }
 
 fn in_years(day: Date) -> f64 {
@@ -97,7 +99,8 @@ fn predictive_checks(checks: &Checks, section: &mut Section) -> Result<()> {
         .named("Observed")
         .title("Do they know about stray readings?")
         .x(Axis::new("Share of readings far from their cell").percent());
-    section.figure(strays.render(), caption)
+    section.figure(strays.render(), caption)?;
+    Ok(())
 }
 
 fn parameters(record: &FitRecord, section: &mut Section) -> Result<()> {

@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use jiff::Span;
 use tempfile::NamedTempFile;
-use wherenext_examples::{Console, Inputs};
+use wherenext::io::{Console, Inputs};
 
 use crate::drives::{Log, Logged};
 use crate::options::Options;

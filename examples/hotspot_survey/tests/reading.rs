@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use jiff::civil::date;
-use wherenext_examples::Inputs;
+use wherenext::io::Inputs;
 
 use super::fixtures::{HEADER, as_csv, assert_refused, assert_says, saved, simulated_drives};
 use crate::archive::Archive;

@@ -1,7 +1,7 @@
 //! The program from its input to its result files.
 
 use serde_json::Value;
-use wherenext_examples::Inputs;
+use wherenext::io::Inputs;
 
 use super::fixtures::{as_csv, assert_says, drives_in, saved, simulated_drives};
 use crate::drives::Drives;

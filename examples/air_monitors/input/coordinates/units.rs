@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use wherenext::geo::{distance, great_circle};
+use wherenext::io::Row;
 use wherenext::numerics::stats::{median, quantile};
-use wherenext_examples::Row;
 
 use super::spacing::{KM_PER_MILE, are_degrees, ranges, typical_spacing, typical_width};
 use crate::input::records::Records;

@@ -1,5 +1,0 @@
-//! The files that the examples read and write.
-
-mod folders;
-mod outlines;
-mod tables;
