@@ -1,10 +1,12 @@
 //! Columns that help to explain the values: numbers, or categories.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use wherenext::io::Row;
 use wherenext::traits::Term;
 use wherenext::traits::check::MODERATE;
+
+use crate::missing::MissingCode;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Covariate {
@@ -37,9 +39,7 @@ impl Covariate {
             } else {
                 Self::categories
             };
-            all.push(read(rows, name).map_err(|error| {
-                anyhow!("{error}. If it names categories, pass it as --category")
-            })?);
+            all.push(read(rows, name)?);
         }
         for name in categories {
             all.push(Self::categories(rows, name)?);
@@ -56,7 +56,21 @@ impl Covariate {
     }
 
     fn numbers(rows: &[Row<'_>], name: &str) -> Result<Self> {
-        let numbers = rows.iter().map(|row| row.number(name, MODERATE));
+        if let Some(code) = MissingCode::find(rows, name)
+            && let Some(row) = rows.iter().find(|&&row| code.is_in(row))
+        {
+            bail!(row.unexpected(
+                name,
+                "known, and that looks like a code for a missing value"
+            ));
+        }
+        let advise =
+            |error| anyhow!("{error}. If the column names categories, pass it as --category");
+        let number = |row: &Row<'_>| match row.number(name, MODERATE) {
+            Err(error) if !row.is_missing(name) => Err(advise(error)),
+            other => Ok(other?),
+        };
+        let numbers = rows.iter().map(number);
         Ok(Self {
             name: name.into(),
             values: Values::Numbers(numbers.collect::<Result<_, _>>()?),

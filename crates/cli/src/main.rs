@@ -5,6 +5,7 @@ mod covariates;
 mod demo;
 mod field;
 mod map;
+mod missing;
 mod next;
 mod plan;
 mod run;

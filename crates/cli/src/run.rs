@@ -98,6 +98,15 @@ impl Run {
         self.notes.push(text);
     }
 
+    /// Says so if a `line` is outside every one of some `intervals`, as one in another unit would be.
+    pub fn note_on_line(&mut self, line: f64, intervals: &[[f64; 2]]) {
+        if intervals.iter().all(|&[_, high]| high < line)
+            || intervals.iter().all(|&[low, _]| low > line)
+        {
+            self.note("Nowhere comes near the --line. Is it in the unit of the results?".into());
+        }
+    }
+
     /// Says part of the answer, which also opens the report.
     pub fn answer(&mut self, lead: &str, text: &str) {
         self.console.say(format!("{lead} {text}"));

@@ -2,10 +2,10 @@
 
 use wherenext_traits::check;
 
+use crate::Error;
 use crate::globe::{checked_place, wrap_longitude};
 use crate::plane::distance;
 use crate::projection::Extent;
-use crate::{Area, Error};
 
 /// An upright box on a map, or between two meridians and two parallels.
 ///
@@ -95,27 +95,6 @@ impl Bounds {
                 .min(self.north_east[axis])
         });
         distance(point, nearest)
-    }
-
-    /// The box with a `margin` added on every side.
-    #[must_use]
-    pub fn widened(&self, margin: f64) -> Self {
-        Self {
-            south_west: self.south_west.map(|side| side - margin),
-            north_east: self.north_east.map(|side| side + margin),
-        }
-    }
-
-    /// The box as an outline.
-    pub fn to_area(&self) -> Result<Area, Error> {
-        let [west, south] = self.south_west;
-        let [east, north] = self.north_east;
-        Area::new(vec![vec![vec![
-            [west, south],
-            [east, south],
-            [east, north],
-            [west, north],
-        ]]])
     }
 }
 

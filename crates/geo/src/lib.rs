@@ -22,7 +22,7 @@
 //! | draw the United States | [`CompositeUs`] |
 //! | map a district in kilometres | [`LocalPlane`] |
 //! | see how far a map's distances are off | [`Albers::distortion`], [`LocalPlane::distortion`] |
-//! | find the box around some places | [`Bounds`] |
+//! | find the box or the outline around some places | [`Bounds`], [`Area::hull`] |
 //! | cut a map into cells | [`Grid`] |
 //! | measure | [`great_circle`], [`distance`] |
 //! | find what is near | [`nearest`], [`Neighbours`] |
@@ -50,6 +50,7 @@ mod error;
 mod features;
 mod globe;
 mod grid;
+mod hull;
 mod nearest;
 mod neighbours;
 mod plane;

@@ -258,7 +258,10 @@ fn dates_become_days_and_ambiguous_ones_need_a_format() {
     let table = table(text, &["when"], &Inputs::new()).unwrap();
     let days = |format| Vec::from_iter(table.rows().map(|row| row.days("when", format).ok()));
     assert_eq!(days(None), [Some(2.0), Some(2.0), Some(2.5), None]);
-    assert_eq!(days(Some("%m/%d/%Y")), [None, None, None, Some(2.0)]);
+    assert_eq!(
+        days(Some("%m/%d/%Y")),
+        [Some(2.0), None, Some(2.5), Some(2.0)]
+    );
 }
 
 #[test]
@@ -268,4 +271,24 @@ fn a_detection_limit_takes_the_files_decimal_mark() {
         .rows()
         .map(|row| row.detection_limit("lead", FINITE).unwrap());
     assert_eq!(Vec::from_iter(limits), [Some(0.5), None]);
+}
+
+#[test]
+fn a_point_that_could_mark_thousands_is_refused() {
+    let zinc = |text: &str| {
+        let table = table(text, &["zinc"], &Inputs::new())?;
+        table
+            .rows()
+            .map(|row| row.number("zinc", FINITE))
+            .collect::<Result<Vec<_>>>()
+    };
+    assert_refused(zinc("site;zinc\nA;640\nB;1.022\n"), "thousands mark");
+    assert_eq!(
+        zinc("depth;zinc\n0.5;640\n1;1.022\n").unwrap(),
+        [640.0, 1.022]
+    );
+    assert_eq!(
+        zinc("site;zinc\nA;−2.125\nB;1.022\n").unwrap(),
+        [-2.125, 1.022]
+    );
 }

@@ -7,6 +7,7 @@ use wherenext::traits::check::{MODERATE, NON_NEGATIVE};
 
 use super::Options;
 use super::listing::{Listing, key};
+use crate::missing::MissingCode;
 use crate::run::Run;
 use crate::words::{counted, listed};
 
@@ -38,32 +39,42 @@ pub fn of_records(
         design = design.clusters(&labels(rows, clusters)?);
     }
 
-    let answered = Vec::from_iter(rows.iter().filter(|row| !row.is_missing(column)));
+    let code = MissingCode::find(rows, column);
+    let has_answer = |row: &Row<'_>| {
+        !row.is_missing(column) && !code.as_ref().is_some_and(|code| code.is_in(*row))
+    };
+    let answered = Vec::from_iter(rows.iter().filter(|row| has_answer(row)));
     let is_flag = |row: &&Row<'_>| row.flag(column).is_ok();
     let is_word = |row: &&Row<'_>| is_flag(row) && row.number(column, MODERATE).is_err();
     let is_yes_or_no = options.estimates.proportion
         || answered.iter().any(is_word)
         || answered.iter().all(is_flag);
     let direct = if is_yes_or_no {
-        let answer = |row: &Row<'_>| {
-            (!row.is_missing(column))
-                .then(|| row.flag(column))
-                .transpose()
-        };
+        let answer = |row: &Row<'_>| has_answer(row).then(|| row.flag(column)).transpose();
         design.proportions(&rows.iter().map(answer).collect::<Result<Vec<_>, _>>()?)?
     } else {
         design.means(
             &rows
                 .iter()
-                .map(|row| row.optional_number(column, MODERATE))
+                .map(|row| {
+                    has_answer(row)
+                        .then(|| row.number(column, MODERATE))
+                        .transpose()
+                })
                 .collect::<Result<Vec<_>, _>>()?,
         )?
     };
 
     let unanswered = rows.len() - answered.len();
     if unanswered > 0 {
+        let or_code = code.map_or(String::new(), |code| {
+            format!(
+                ", or with {}, which was taken as a code for that",
+                code.value
+            )
+        });
         run.note(format!(
-            "Left out {} with no `{column}`.",
+            "Left out {} with no `{column}`{or_code}.",
             counted(unanswered, "record")
         ));
     }

@@ -1,16 +1,17 @@
 //! Reading the survey: estimates, counts or records.
 
 use anyhow::{Result, anyhow, bail, ensure};
-use wherenext::io::{Row, Table};
+use wherenext::io::Row;
 use wherenext::survey_models::{self, Scale, Survey, margins};
 use wherenext::traits::InvalidInput;
 use wherenext::traits::check::{MODERATE, NON_NEGATIVE, POSITIVE, Requirement};
 
 use super::Options;
-use super::listing::{Listing, listed_twice, names_an_area};
+use super::listing::{Listing, listed_twice, rows_of_areas};
 use super::records::of_records;
+use crate::missing::MissingCode;
 use crate::run::Run;
-use crate::words::{counted, file_name, listed};
+use crate::words::number;
 
 const PROPORTION: Requirement =
     Requirement::new("from 0 to 1. For percentages, use --percent", |share| {
@@ -18,6 +19,8 @@ const PROPORTION: Requirement =
     });
 const PERCENTAGE: Requirement =
     Requirement::new("from 0 to 100", |percent| (0.0..=100.0).contains(&percent));
+/// Expected cases usually add up to about those that were seen.
+const LIKELY_OVERALL_RISKS: std::ops::Range<f64> = 0.2..5.0;
 
 /// The survey as the model takes it.
 pub struct Surveyed {
@@ -56,21 +59,29 @@ impl Surveyed {
             columns.extend(known.columns());
         }
         let table = run.inputs.table(&options.table, &columns)?;
+        let holds_records = records.value.is_some();
+        let rows = rows_of_areas(run, &table, options, holds_records);
         let listing = match &known.areas {
             Some(path) => {
-                Listing::read(&run.inputs.table(path, &listing_columns)?, options, false)?
+                let table = run.inputs.table(path, &listing_columns)?;
+                Listing::read(
+                    &table,
+                    &rows_of_areas(run, &table, options, false),
+                    options,
+                    false,
+                )?
             }
-            None => Listing::read(&table, options, records.value.is_some())?,
+            None => Listing::read(&table, &rows, options, holds_records)?,
         };
 
-        let rows = rows_of_areas(run, &table, options);
         let (survey, name) = match (&estimates.estimate, &counts.cases, &records.value) {
             (Some(column), ..) => (
-                of_estimates(&by_area(&rows, &listing, options)?, column, options),
+                of_estimates(run, &by_area(&rows, &listing, options)?, column, options),
                 column,
             ),
             (_, Some(column), _) => (
                 of_counts(
+                    run,
                     &by_area(&rows, &listing, options)?,
                     column,
                     options,
@@ -130,21 +141,6 @@ pub fn in_the_users_terms(error: anyhow::Error, listing: &Listing) -> anyhow::Er
     }
 }
 
-fn rows_of_areas<'a>(run: &mut Run, table: &'a Table, options: &Options) -> Vec<Row<'a>> {
-    let (rows, others): (Vec<_>, Vec<_>) = table
-        .rows()
-        .partition(|&row| names_an_area(row, &options.area));
-    if !others.is_empty() {
-        run.note(format!(
-            "Left out {} of {} with no area, or with a total: {}.",
-            counted(others.len(), "row"),
-            file_name(table.path()),
-            listed(others.iter().map(|row| row.position()))
-        ));
-    }
-    rows
-}
-
 /// Each area's one row, if it has one.
 fn by_area<'a>(
     rows: &[Row<'a>],
@@ -160,7 +156,12 @@ fn by_area<'a>(
     Ok(by_area)
 }
 
-fn of_estimates(rows: &[Option<Row<'_>>], column: &str, options: &Options) -> Result<Survey> {
+fn of_estimates(
+    run: &mut Run,
+    rows: &[Option<Row<'_>>],
+    column: &str,
+    options: &Options,
+) -> Result<Survey> {
     let given = &options.estimates;
     let requirement = match given {
         _ if given.proportion => PROPORTION,
@@ -174,11 +175,25 @@ fn of_estimates(rows: &[Option<Row<'_>>], column: &str, options: &Options) -> Re
         .or(given.margin.as_ref())
         .map_or("", String::as_str);
 
+    let code = MissingCode::find(&Vec::from_iter(rows.iter().flatten().copied()), column);
+    if let Some(code) = &code {
+        run.note(format!(
+            "An estimate of {} was taken as a code for a missing one.",
+            code.value
+        ));
+    }
+    if given.sampled.is_none() {
+        run.note("The errors are taken as exact. Those of small samples are noisy, and the intervals are then too narrow: name the numbers --sampled if you can.".into());
+    }
+    let has_estimate = |row: &Row<'_>| {
+        !row.is_missing(column) && !code.as_ref().is_some_and(|code| code.is_in(*row))
+    };
+
     let mut estimates = vec![None; rows.len()];
     let mut errors = vec![0.0; rows.len()];
     let mut sizes = vec![0.0; rows.len()];
     for (area, row) in rows.iter().enumerate() {
-        let Some(row) = row.filter(|row| !row.is_missing(column)) else {
+        let Some(row) = row.filter(has_estimate) else {
             continue;
         };
         // With sizes, an error that could not be worked out is pooled, as one of 0 is.
@@ -213,6 +228,7 @@ fn of_estimates(rows: &[Option<Row<'_>>], column: &str, options: &Options) -> Re
 }
 
 fn of_counts(
+    run: &mut Run,
     rows: &[Option<Row<'_>>],
     column: &str,
     options: &Options,
@@ -239,6 +255,10 @@ fn of_counts(
                 row.unexpected(column, format!("at most {sampled}"))
             );
         }
+    }
+    let overall = cases.iter().sum::<f64>() / bases.iter().sum::<f64>();
+    if options.counts.expected.is_some() && !LIKELY_OVERALL_RISKS.contains(&overall) {
+        run.note(format!("The cases are {} times those --expected in all. If that column counts people, pass it as --population.", number(overall)));
     }
     Ok(match sampled {
         Some(_) => Survey::from_counts(&cases, &bases)?,

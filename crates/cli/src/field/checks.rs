@@ -1,13 +1,17 @@
-//! Catching slips in coordinates before the work.
+//! Catching slips in coordinates and covariates before the work.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use wherenext::geo::Bounds;
-use wherenext::numerics::stats::quantile;
+use wherenext::io::Row;
+use wherenext::numerics::stats::{descending_order, quantile};
 
 use super::frame::Frame;
-use crate::words::{counted, exact};
+use super::sites::Sites;
+use crate::covariates::Values;
+use crate::words::{counted, exact, number};
 
 /// A site's own grid starts near zero. Degrees are usually further from it than this share of their range.
 const LEAST_OFFSET_OF_DEGREES: f64 = 0.5;
@@ -19,6 +23,10 @@ const SHARE_OUTSIDE_BULK: f64 = 0.1;
 const STRAY_DIAGONALS: f64 = 10.0;
 /// A place is far if it is this many of the readings' diagonals outside their box.
 const FAR_DIAGONALS: f64 = 0.5;
+/// A covariate may be this many times the readings' range outside it, as a summit above the gauges is.
+const MOST_RANGES_BEYOND: f64 = 3.0;
+/// Half of the places may be this far outside it.
+const MOST_RANGES_BEYOND_FOR_HALF: f64 = 0.1;
 
 /// Whether `points` could be degrees, in either order, and are unlike the grid of a site.
 pub fn look_like_degrees(points: &[[f64; 2]]) -> Result<bool> {
@@ -49,14 +57,11 @@ pub struct Stray {
 
 pub fn strays(frame: &Frame, points: &[[f64; 2]]) -> Result<Vec<Stray>> {
     let all = frame.bounds(points)?;
-    let unwrapped = |&point| {
-        if frame.is_in_degrees() {
-            all.unwrapped(point)
-        } else {
-            point
-        }
-    };
-    let points: Vec<[f64; 2]> = points.iter().map(unwrapped).collect();
+
+    let points: Vec<[f64; 2]> = points
+        .iter()
+        .map(|&point| frame.unwrapped(&all, point))
+        .collect();
     let axes = [0, 1].map(|axis| Vec::from_iter(points.iter().map(|point| point[axis])));
     let corner = |share: f64| {
         // Whole ranks, since a value between a stray and the rest would stretch the bulk.
@@ -158,4 +163,43 @@ fn describe(frame: &Frame, bounds: &Bounds) -> String {
         )
     };
     format!("{} and {}", side(0), side(1))
+}
+
+/// Refuses a category at the `places` that no reading has. Unless the user `allows` it, also refuses
+/// numbers so unlike the readings' that they are likely to be in another unit.
+pub fn check_covariates(
+    readings: &Sites,
+    places: &Sites,
+    rows: &[Row<'_>],
+    allows: bool,
+) -> Result<()> {
+    for (read, wanted) in readings.covariates.iter().zip(&places.covariates) {
+        match (&read.values, &wanted.values) {
+            (Values::Categories(known), Values::Categories(asked)) => {
+                let known: HashSet<&String> = known.iter().collect();
+                if let Some(place) = asked.iter().position(|category| !known.contains(category)) {
+                    bail!(rows[place].unexpected(&read.name, "a category that some reading has"));
+                }
+            }
+            (Values::Numbers(known), Values::Numbers(asked)) if !allows && !known.is_empty() => {
+                let [least, greatest] = [0.0, 1.0].map(|share| quantile(known, share));
+                let ranges_beyond =
+                    |value: f64| (least - value).max(value - greatest) / (greatest - least);
+                let beyond = Vec::from_iter(asked.iter().map(|&value| ranges_beyond(value)));
+                let furthest = descending_order(&beyond)[0];
+                if beyond[furthest] > MOST_RANGES_BEYOND
+                    || quantile(&beyond, 0.5) > MOST_RANGES_BEYOND_FOR_HALF
+                {
+                    let expected = format!(
+                        "near the readings' range of {} to {}. Is it in their unit? To map it even so, add --extrapolate",
+                        number(least),
+                        number(greatest)
+                    );
+                    bail!(rows[furthest].unexpected(&read.name, expected));
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }

@@ -17,6 +17,21 @@ const DEGREE_HEADERS: [[&str; 2]; 5] = [
     ["decimallongitude", "decimallatitude"],
 ];
 const PLANAR_HEADERS: [[&str; 2]; 2] = [["x", "y"], ["easting", "northing"]];
+/// Words that may stand beside those, as in `x_m` or `GPS Latitude`.
+const PADDING: [&str; 12] = [
+    "coordinate",
+    "m",
+    "km",
+    "ft",
+    "deg",
+    "dd",
+    "decimal",
+    "gps",
+    "point",
+    "utm",
+    "wgs84",
+    "site",
+];
 
 /// Oceanographers count eastwards from 20 or 30 degrees, and so pass 360.
 const LONGITUDE: Requirement = Requirement::new("between -360 and 540", |degrees| {
@@ -59,6 +74,50 @@ pub struct CoordinateOptions {
 struct Pair<'a> {
     names: [&'a str; 2],
     is_lon_lat: bool,
+}
+
+impl Pair<'_> {
+    /// The same pair as a `header` spells it, with a unit or a word such as "coord" added.
+    fn loosely_in<'a>(&self, header: &'a [String]) -> Option<Pair<'a>> {
+        let find = |wanted: &str| {
+            let mut found = header.iter().filter(|name| bare(name) == wanted);
+            found
+                .next()
+                .filter(|_| found.next().is_none())
+                .map(String::as_str)
+        };
+        Some(Pair {
+            names: [find(self.names[0])?, find(self.names[1])?],
+            is_lon_lat: self.is_lon_lat,
+        })
+    }
+}
+
+/// A header's letters, without any unit in brackets or padding word.
+fn bare(header: &str) -> String {
+    let name = header
+        .split(['(', '['])
+        .next()
+        .unwrap_or(header)
+        .to_lowercase();
+    let is_padding = |word: &&str| PADDING.contains(word);
+    let words = name
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !is_padding(word));
+    let letters: String = words.collect();
+    letters.strip_suffix("coord").unwrap_or(&letters).into()
+}
+
+fn no_coordinates(path: &Path, header: &[String]) -> anyhow::Error {
+    if header.is_empty() {
+        return anyhow!("{}: it has no header, or is empty", path.display());
+    }
+    anyhow!(
+        "{}: no columns of coordinates were found among {}. Name them with --lon and --lat if they are degrees, \
+         or else with --x and --y",
+        path.display(),
+        listed(header.iter().map(|name| format!("`{name}`")))
+    )
 }
 
 impl CoordinateOptions {
@@ -119,19 +178,23 @@ impl CoordinateOptions {
             .map(|pair| [&pair.names, columns].concat())
             .collect();
         let layouts: Vec<&[&str]> = layouts.iter().map(Vec::as_slice).collect();
-        let table = inputs.table_in_any_layout(path, &layouts).map_err(|error| match &error {
-            io::Error::NoColumn { lacking, header, .. }
-                if self.named().is_empty() && lacking.iter().any(|name| !columns.contains(&name.as_str())) =>
+        let table = match inputs.table_in_any_layout(path, &layouts) {
+            Err(io::Error::NoColumn {
+                lacking, header, ..
+            }) if self.named().is_empty()
+                && lacking.iter().any(|name| !columns.contains(&name.as_str())) =>
             {
-                anyhow!(
-                    "{}: no columns of coordinates were found among {}. Name them with --lon and --lat if they \
-                     are degrees, or else with --x and --y",
-                    path.display(),
-                    listed(header.iter().map(|name| format!("`{name}`")))
-                )
+                let pair = pairs.iter().find_map(|pair| pair.loosely_in(&header));
+                return self.read(
+                    inputs,
+                    path,
+                    columns,
+                    &[pair.ok_or_else(|| no_coordinates(path, &header))?],
+                    system,
+                );
             }
-            _ => error.into(),
-        })?;
+            table => table?,
+        };
 
         let pair = pairs[table.layout()];
         let crs = match system {

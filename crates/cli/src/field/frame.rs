@@ -50,11 +50,16 @@ impl Frame {
 
     /// How far `point` is outside `bounds`, in the unit of coordinates.
     pub fn distance_outside(&self, bounds: &Bounds, point: [f64; 2]) -> f64 {
-        bounds.distance_to(if self.is_in_degrees() {
+        bounds.distance_to(self.unwrapped(bounds, point))
+    }
+
+    /// A `point`, with any longitude written as near to those of `bounds` as it can be.
+    pub fn unwrapped(&self, bounds: &Bounds, point: [f64; 2]) -> [f64; 2] {
+        if self.is_in_degrees() {
             bounds.unwrapped(point)
         } else {
             point
-        })
+        }
     }
 
     /// The `points` of the file at `path`, converted from its `system`. If either system is a plane

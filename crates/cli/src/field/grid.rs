@@ -27,18 +27,28 @@ pub struct Cells {
 }
 
 impl Cells {
-    /// The cells in and just beyond a box.
-    pub fn around(frame: &Frame, bounds: &Bounds, fineness: Fineness) -> Result<Self> {
-        let mut ground = bounds.widened(MARGIN * bounds.diagonal());
+    /// The cells among and just beyond those `points` that are within `bounds`. The corners of the box
+    /// itself can be far from any reading.
+    pub fn around(
+        frame: &Frame,
+        points: &[[f64; 2]],
+        bounds: &Bounds,
+        fineness: Fineness,
+    ) -> Result<Self> {
+        let mut points = Vec::from_iter(points.iter().map(|&point| frame.unwrapped(bounds, point)));
+        points.retain(|&point| bounds.distance_to(point) == 0.0);
+        let mut ground = Area::hull(&points, MARGIN * bounds.diagonal())?;
         if frame.is_in_degrees() {
             // The margin must not pass a pole, or go round the globe a second time.
-            let middle = ground.centre()[0];
-            let [west, south] = ground.south_west;
-            let [east, north] = ground.north_east;
-            ground.south_west = [west.max(middle - 180.0), south.max(-90.0)];
-            ground.north_east = [east.min(middle + 180.0), north.min(90.0)];
+            let middle = bounds.centre()[0];
+            ground = ground.project(|[longitude, latitude]| {
+                Ok([
+                    longitude.clamp(middle - 180.0, middle + 180.0),
+                    latitude.clamp(-90.0, 90.0),
+                ])
+            })?;
         }
-        Self::filling(frame, &[ground.to_area()?], fineness)
+        Self::filling(frame, &[ground], fineness)
     }
 
     /// The cells in any of some `areas`.

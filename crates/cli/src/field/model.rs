@@ -132,6 +132,15 @@ impl ModelOptions {
         all.map(String::as_str).collect()
     }
 
+    /// The columns of measurements, as against counts, codes and times.
+    pub fn measured_columns(&self) -> impl Iterator<Item = &str> {
+        let value = self
+            .value
+            .iter()
+            .filter(|_| matches!(self.kind(), Kind::Measurements(_)));
+        value.chain(&self.covariate).map(String::as_str)
+    }
+
     /// The columns that the table must have.
     pub fn columns(&self) -> Vec<&str> {
         let mut columns = self.needed_columns();

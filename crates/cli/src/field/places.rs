@@ -1,6 +1,5 @@
 //! The places to map: those of a table, or a grid.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -9,12 +8,11 @@ use wherenext::io::{Raster, Row};
 use wherenext::numerics::stats::{median, sorted};
 use wherenext::traits::check::POSITIVE;
 
-use super::checks::check_near;
+use super::checks::{check_covariates, check_near};
 use super::coordinates::{CoordinateOptions, Located};
 use super::grid::{Cells, Fineness};
 use super::readings::Readings;
 use super::sites::Sites;
-use crate::covariates::Values;
 use crate::run::Run;
 use crate::words::{counted, file_name, meeting, number};
 
@@ -38,7 +36,7 @@ pub struct PlaceOptions {
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
     when: Option<String>,
 
-    /// Allow places that are mostly far outside the readings
+    /// Allow places, or covariates there, that are far outside those of the readings
     #[arg(long)]
     extrapolate: bool,
 }
@@ -100,6 +98,10 @@ impl PlaceOptions {
         {
             run.note(note);
         }
+        if let Some(located) = &targets.located {
+            let rows = Vec::from_iter(located.table.rows());
+            check_covariates(&readings.sites, &targets.sites, &rows, self.extrapolate)?;
+        }
         self.set_times(run, readings, &mut targets.sites, purpose)?;
         Ok(targets)
     }
@@ -121,7 +123,7 @@ impl PlaceOptions {
                 &frame.adopt_areas(&run.inputs.layer(path)?)?,
                 fineness,
             )?,
-            None => Cells::around(frame, bounds, fineness)?,
+            None => Cells::around(frame, &readings.sites.points, bounds, fineness)?,
         };
         let description = format!("{} of {}", counted(cells.centres.len(), "cell"), cells.side);
         Ok(Targets {
@@ -220,7 +222,6 @@ impl Targets {
         )?;
         let rows = Vec::from_iter(located.table.rows());
         let sites = readings.sites_in(&located, &rows)?;
-        check_categories(&readings.sites, &sites, &rows)?;
         Ok(Self {
             raster: Raster::of_centres(&sites.points),
             noun: "place",
@@ -269,19 +270,4 @@ impl Targets {
             None => (&readings.frame.names, self.sites.points.clone()),
         })
     }
-}
-
-/// Nothing can be said of a category that no reading has.
-fn check_categories(readings: &Sites, places: &Sites, rows: &[Row<'_>]) -> Result<()> {
-    for (read, wanted) in readings.covariates.iter().zip(&places.covariates) {
-        if let (Values::Categories(known), Values::Categories(asked)) =
-            (&read.values, &wanted.values)
-        {
-            let known: HashSet<&String> = known.iter().collect();
-            if let Some(place) = asked.iter().position(|category| !known.contains(category)) {
-                bail!(rows[place].unexpected(&read.name, "a category that some reading has"));
-            }
-        }
-    }
-    Ok(())
 }

@@ -12,6 +12,7 @@ use super::frame::Frame;
 use super::model::{Kind, ModelOptions, Value};
 use super::sites::{Clock, Sites};
 use crate::covariates::Covariate;
+use crate::missing::MissingCode;
 use crate::run::Run;
 use crate::words::{counted, file_name, listed};
 
@@ -156,12 +157,30 @@ impl Readings {
                 listed(strays.iter().map(|stray| self.origin(stray.index)))
             ));
         }
+        self.say_where(run)?;
         let kept = points
             .iter()
             .zip(is_stray)
             .filter(|(_, is_stray)| !is_stray);
         self.frame
             .bounds(&Vec::from_iter(kept.map(|(&point, _)| point)))
+    }
+
+    /// Says where on the globe a named grid puts the readings, since a wrong code shows in nothing else.
+    fn say_where(&self, run: &mut Run) -> Result<()> {
+        let Some(crs) = self.frame.crs.as_ref().filter(|crs| !crs.is_degrees()) else {
+            return Ok(());
+        };
+        match self.frame.for_geojson(&self.sites.points[..1]) {
+            Ok(places) => {
+                let [longitude, latitude] = places[0];
+                run.note(format!("In {crs}, the first reading is at latitude {latitude:.3}, longitude {longitude:.3}."));
+                Ok(())
+            }
+            Err(error) => bail!(
+                "the readings cannot be placed on the globe: {error}. Leave out --crs to map them even so"
+            ),
+        }
     }
 
     /// Whether every list has an entry for each reading.
@@ -245,6 +264,18 @@ fn usable_rows<'a>(
             rows.extract_if(.., |row| row.is_missing(column)).collect(),
             &format!("`{column}`"),
         );
+    }
+    for column in model.measured_columns() {
+        if let Some(code) = MissingCode::find(&rows, column) {
+            let what = format!(
+                "`{column}` but {}, which was taken as a code for a missing value",
+                code.value
+            );
+            note(
+                rows.extract_if(.., |&mut row| code.is_in(row)).collect(),
+                &what,
+            );
+        }
     }
     let mut placed = Vec::with_capacity(rows.len());
     let mut unplaced = Vec::new();

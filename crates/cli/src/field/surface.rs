@@ -161,6 +161,7 @@ impl Surface {
                 ),
             );
             run.summary["expected_beyond_line"] = json!(expected);
+            run.note_on_line(line.value, &self.intervals);
         }
 
         let by_mean = |&one: &usize, &other: &usize| self.means[one].total_cmp(&self.means[other]);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use wherenext::io::Columns;
 use wherenext::plot::Map;
-use wherenext::voi::survey::Next;
+use wherenext::voi::survey::{End, Next};
 
 use super::NEXT_FILES;
 use super::advice::{Advice, Progress};
@@ -47,6 +47,10 @@ pub fn advice(
             );
             legs.push((site, cost));
         }
+        Next::Done(End::BudgetSpent) => run.answer(
+            "The survey is over.",
+            "Its --stops or its --budget allow no more.",
+        ),
         Next::Done(end) => run.answer("The survey is over.", &format!("That is because {end}.")),
     }
     run.answer(

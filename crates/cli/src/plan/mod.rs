@@ -148,15 +148,15 @@ impl Setting<'_> {
         })
     }
 
-    /// What a worth is measured in, as it follows a number.
-    fn loss_unit(&self) -> String {
+    /// The loss that a plan cuts, in which its worth is measured.
+    fn loss(&self) -> String {
         match (
             self.surface.line,
             &self.options.weight,
             self.options.miss_cost,
         ) {
-            (None, ..) if self.options.average => "in the variance of the average".into(),
-            (None, ..) => "in the map's total variance".into(),
+            (None, ..) if self.options.average => "the variance of the average".into(),
+            (None, ..) => "the map's total variance".into(),
             (_, None, None) => format!("wrongly called {}s", self.targets.noun),
             (_, Some(weight), None) => format!("wrongly called {weight}"),
             (_, weight, Some(ratio)) => {
@@ -173,12 +173,12 @@ impl Setting<'_> {
         let share = percent(worth.value / ceiling);
         match self.surface.line {
             Some(_) => format!(
-                "Today's map is expected to have {} {}. The new readings should put right about {} of those, or {share}.",
+                "Today's map is expected to have {} {}. The plan should put right about {} of those, or {share}.",
                 number(ceiling),
-                self.loss_unit(),
+                self.loss(),
                 number(worth.value)
             ),
-            None => format!("They should make a cut of {share} {}.", self.loss_unit()),
+            None => format!("The plan should make a cut of {share} in {}.", self.loss()),
         }
     }
 
@@ -209,7 +209,7 @@ impl Setting<'_> {
         run.summary["worth"] = json!(worth.value);
         run.summary["worth_error"] = json!(worth.estimate().standard_error);
         run.summary["worth_of_knowing_all"] = json!(ceiling);
-        run.summary["worth_unit"] = json!(self.loss_unit());
+        run.summary["worth_unit"] = json!(self.loss());
         Ok(())
     }
 

@@ -56,9 +56,11 @@ fn describe(run: &mut Run, setting: &Setting<'_>, plan: &Recommendation) {
     }
     let mut text = setting.describe_worth(plan.worth(), plan.ceiling());
     if setting.constraints.costs.is_some() {
-        text += &format!(" They cost {}.", exact(plan.cost()));
+        text += &format!(" It costs {}.", exact(plan.cost()));
     }
-    if !matches!(plan.stop(), Stop::Complete | Stop::BudgetSpent) {
+    if plan.stop() == Stop::NoCandidatesLeft && setting.options.terms.spacing.is_some() {
+        text += " The --spacing leaves no room for more.";
+    } else if !matches!(plan.stop(), Stop::Complete | Stop::BudgetSpent) {
         text += &format!(" There are no more because {}.", plan.stop());
     }
     run.answer(

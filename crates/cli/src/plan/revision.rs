@@ -1,7 +1,7 @@
 //! Closing or moving some of a network's stations.
 
 use anyhow::{Result, ensure};
-use wherenext::io::{Columns, percent};
+use wherenext::io::{Columns, significant};
 use wherenext::voi::{Goal, Placement, Revision};
 
 use super::{Options, Setting};
@@ -105,7 +105,6 @@ impl Network {
         if revision.closed.is_empty() {
             return run.answer("Move no station.", "No move that was tried does better.");
         }
-        let change = revision.change.estimate();
         let names = revision
             .closed
             .iter()
@@ -113,13 +112,11 @@ impl Network {
         run.answer(
             &format!("{} {} of {}: {}.", if is_closing { "Close" } else { "Move" }, revision.closed.len(), counted(self.size(), "station"), listed(names)),
             &format!(
-                "A round of readings is then worth {} of what it is today: {} in place of {} {}, a change of {} ± {}.",
-                percent(revision.after.value / revision.before.value),
-                number(revision.after.value),
+                "A round of readings then tells {}% {} than it does today, when it is worth a cut of {} in {}.",
+                significant(100.0 * (revision.change.value / revision.before.value).abs(), 2),
+                if revision.change.value < 0.0 { "less" } else { "more" },
                 number(revision.before.value),
-                setting.loss_unit(),
-                number(change.value),
-                number(change.standard_error)
+                setting.loss()
             ),
         );
     }

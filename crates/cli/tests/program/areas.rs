@@ -72,9 +72,12 @@ fn estimates_percentages_and_counts_are_the_librarys() -> anyhow::Result<()> {
 
     let desk = Desk::new().with(
         "table.csv",
-        estimates(1.0) + "Total,0.25,0.01,680,170,18000\n",
+        estimates(1.0) + "Nation,0.25,0.01,680,170,18000\nSource: simulated\n",
     );
-    assert!(desk.run(ESTIMATES).contains("or with a total: 22"));
+    assert!(
+        desk.run(ESTIMATES)
+            .contains("a footnote or a total: 23, 22")
+    );
     assert!(
         desk.text("areas.csv")
             .starts_with("area,estimate,low,high,sd,rank,")
@@ -192,4 +195,30 @@ fn a_doubled_area_and_an_error_of_nothing_are_refused_and_names_stay_text() {
     assert!(
         desk.text("areas.csv").contains("\n'=<i>x,") && !desk.text("report.html").contains("<i>")
     );
+}
+
+#[test]
+fn a_code_for_no_answer_is_left_out_of_the_records() {
+    let records = |missing: &str| {
+        let mut text = String::from("school,score\n");
+        for pupil in 0..200 {
+            let score = (pupil * 7 % 25 + pupil % 10).to_string();
+            text += &format!(
+                "{},{}\n",
+                pupil % 10,
+                if pupil % 23 == 0 { missing } else { &score }
+            );
+        }
+        let desk = Desk::new().with("pupils.csv", text);
+        (
+            desk.run("areas pupils.csv --area school --value score"),
+            desk.text("areas.csv"),
+        )
+    };
+    let (said, estimates) = records("999");
+    assert!(
+        said.contains("9 records with no `score`, or with 999"),
+        "{said}"
+    );
+    assert_eq!(estimates, records("").1);
 }

@@ -38,12 +38,12 @@ fn an_untidy_sheet_gives_the_same_map_and_counts_what_it_left_out() {
     let clean = usual_desk();
     clean.run(MAP);
 
-    let rows = table("Site;LEAD;Northing;Easting", &sites(), |[x, y]| {
+    let rows = table("Site;LEAD;Northing (m);Easting (m)", &sites(), |[x, y]| {
         format!("a;{},0;{y};{x}", level([x, y]))
     });
     let desk = usual_desk().with(
         "readings.csv",
-        format!("\u{feff}Spring survey\r\n\r\n{rows}b;NA;5;5\n;;;\nMean;50,2;;\n"),
+        format!("\u{feff}Spring survey\r\n\r\n{rows}b;NA;5;5\n;;;\nMean;50,2;;\nc;-99;7;7\n"),
     );
     let said = desk.run(MAP);
     assert_eq!(desk.text("map.csv"), clean.text("map.csv"));
@@ -51,7 +51,7 @@ fn an_untidy_sheet_gives_the_same_map_and_counts_what_it_left_out() {
         said.contains("with no `lead`: 64.") && said.contains("with no coordinates: 66."),
         "{said}"
     );
-    assert_eq!(desk.json("summary.json")["rows_left_out"], 2);
+    assert_eq!(desk.json("summary.json")["rows_left_out"], 3);
 }
 
 #[test]
@@ -81,10 +81,10 @@ fn a_saved_fit_gives_the_same_map() {
 fn a_wild_reading_is_named_by_its_row_and_its_text_stays_text() {
     let desk = usual_desk().with(
         "readings.csv",
-        readings().replace("lead", "<b>lead") + "500,505,-9999\n",
+        readings().replace("lead", "<b>lead") + "500,505,5100\n",
     );
     let said = desk.run("map readings.csv --value <b>lead --at places.csv");
-    assert!(said.contains("-9999 (readings.csv, row 62)"), "{said}");
+    assert!(said.contains("5100 (readings.csv, row 62)"), "{said}");
     assert!(
         desk.numbers("map.csv", "mean")
             .iter()
@@ -243,4 +243,27 @@ fn limits_presences_counts_and_categories_reach_the_model() {
             / 100.0)
             < 0.05
     );
+}
+
+#[test]
+fn the_grid_keeps_near_the_readings_and_a_log_mean_stays_in_its_interval_far_away() {
+    let river = Vec::from_iter(sites().into_iter().map(|[x, y]| [y + 0.15 * x, y]));
+    let rows = table("x,y,zinc", &river, |[x, y]| {
+        format!(
+            "{x},{y},{}",
+            (7.0 - (x - y) / 60.0 + 0.3 * (x * y).sin()).exp()
+        )
+    });
+    let desk = usual_desk().with("readings.csv", rows);
+    desk.run("map readings.csv --value zinc --scale log");
+    let [x, y] = ["x", "y"].map(|axis| desk.numbers("map.csv", axis));
+    assert!(
+        x.iter()
+            .zip(&y)
+            .all(|(x, y)| (-65.0..215.0).contains(&(x - y)))
+    );
+
+    desk.run("map readings.csv --value zinc --scale log --at places.csv");
+    let [means, highs] = ["mean", "high"].map(|name| desk.numbers("map.csv", name));
+    assert!(means.iter().zip(&highs).all(|(mean, high)| mean < high));
 }

@@ -106,3 +106,24 @@ fn too_little_or_too_much_is_refused() {
     let desk = desk.with("readings.csv", b"x,y,lead,site\n1,1,3,Z\xfcrich\n");
     desk.assert_refused(MAP, &["--encoding windows-1252"]);
 }
+
+#[test]
+fn a_covariate_in_another_unit_or_with_a_missing_code_is_caught() {
+    let rows = table("x,y,height,lead", &sites(), |[x, y]| {
+        format!("{x},{y},{},{}", 1000.0 + x, level([x, y]))
+    });
+    let heights = |unit: f64| {
+        table("x,y,height", &places(), |[x, y]| {
+            format!("{x},{y},{}", unit * (1000.0 + x))
+        })
+    };
+    let line = format!("{MAP} --covariate height");
+    let mut desk = Desk::new().with("readings.csv", rows);
+    for unit in [3.28, 0.001] {
+        desk = desk.with("places.csv", heights(unit));
+        desk.assert_refused(&line, &["places.csv, row", "in their unit"]);
+    }
+    desk.run(&format!("{line} --extrapolate"));
+    desk.with("places.csv", heights(1.0) + "5,5,-9999\n")
+        .assert_refused(&line, &["row 102", "missing value"]);
+}

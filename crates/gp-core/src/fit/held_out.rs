@@ -196,6 +196,7 @@ impl GpFit {
             sds: Vec::with_capacity(count),
             error_intervals: predictive.reading_intervals(1.0 - MISSED_SHARE)?,
         };
+        let predictive = predictive.pooled().unwrap_or(predictive);
         for (reading, interval) in held_out.error_intervals.iter_mut().enumerate() {
             let (mean, variance) = predictive.reading_moments(reading);
             let value = readings.values[reading];

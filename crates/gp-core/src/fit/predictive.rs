@@ -149,8 +149,44 @@ impl Predictive {
             .sum()
     }
 
+    /// On the log scale, the one normal distribution with the mixture's moments. `None` if the mixture
+    /// will do as it is.
+    ///
+    /// The exponential of a mixture of variances has hardly a mean. Far from the readings it is set by
+    /// the one setting with the largest amplitude, however unlikely, and can pass the 90% interval.
+    pub(super) fn pooled(&self) -> Option<Self> {
+        if self.components.len() == 1 || !matches!(self.scale, Scale::Log { .. }) {
+            return None;
+        }
+        let parts = self.components.iter().map(|part| {
+            (
+                part.weight,
+                &part.latent.means[..],
+                &part.latent.latent_variances[..],
+            )
+        });
+        let component = Component {
+            weight: 1.0,
+            latent: Prediction::of_mixture(self.len(), parts),
+            noise_variance: self.noise_variance(),
+            // A proportional effect is not sought under a transform.
+            noise_factors: None,
+        };
+        Some(Self {
+            components: vec![component],
+            exposures: self.exposures.clone(),
+            ..*self
+        })
+    }
+
     /// The field's mean and variance at each place.
+    ///
+    /// Under logarithms they are those of one lognormal distribution, which has the mixture's mean and
+    /// variance on the log scale. The mixture's own would be ruled by its least likely setting.
     pub fn moments(&self) -> Result<Prediction, Error> {
+        if let Some(pooled) = self.pooled() {
+            return pooled.moments();
+        }
         let own: Vec<Prediction> = self
             .components
             .iter()
@@ -168,6 +204,9 @@ impl Predictive {
 
     /// The variance of a new reading at each place: the field's, and the scatter about it.
     pub fn reading_variances(&self) -> Result<Vec<f64>, Error> {
+        if let Some(pooled) = self.pooled() {
+            return pooled.reading_variances();
+        }
         let variances: Vec<f64> = places(self.len())
             .map(|place| self.reading_moments(place).1)
             .collect();

@@ -13,6 +13,8 @@ pub(super) struct Contents {
     pub layout: usize,
     pub records: Vec<Record>,
     pub has_decimal_commas: bool,
+    /// For each column, whether its points could as well mark thousands.
+    pub has_doubtful_points: Vec<bool>,
 }
 
 impl Contents {
@@ -45,7 +47,15 @@ impl Contents {
                 .iter()
                 .flat_map(Record::cells)
                 .any(|cell| with_decimal_comma(cell).is_some());
+        let could_mark_thousands = found.separator != b','
+            && !records
+                .iter()
+                .flat_map(Record::cells)
+                .any(has_decimal_point);
+        let is_doubtful =
+            |column: usize| could_mark_thousands && mixes_whole_and_pointed(&records, column);
         Ok(Self {
+            has_doubtful_points: (0..header.names.len()).map(is_doubtful).collect(),
             path: path.into(),
             header,
             layout: found.layout,
@@ -78,6 +88,29 @@ fn fault_in(parsed: &Parsed<'_>, header: &Header, required: &[&str]) -> Option<S
         ));
     }
     None
+}
+
+/// Whether a cell is a number whose point cannot be a thousands mark.
+fn has_decimal_point(cell: &str) -> bool {
+    let Some((whole, fraction)) = cell.trim_start_matches('-').split_once('.') else {
+        return false;
+    };
+    let could_be_thousands =
+        fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+    !could_be_thousands && cell.parse::<f64>().is_ok()
+}
+
+/// Whether a column has both numbers such as 640 and numbers such as 1.022, as a German sheet of whole
+/// numbers does.
+fn mixes_whole_and_pointed(records: &[Record], column: usize) -> bool {
+    let numbers = || {
+        records
+            .iter()
+            .map(|record| record.cell(column))
+            .filter(|cell| cell.parse::<f64>().is_ok())
+    };
+    numbers().any(|cell| cell.contains('.'))
+        && numbers().any(|cell| cell.parse::<i64>().is_ok_and(|whole| whole != 0))
 }
 
 /// The number that a cell spells with a decimal comma.

@@ -90,7 +90,16 @@ impl<'a> Row<'a> {
     }
 
     fn number_in(self, column: &str, text: &str, requirement: Requirement) -> Result<f64, Error> {
+        // Text that was copied from a typeset page has a true minus sign.
+        let plain = text.strip_prefix('−').map(|size| format!("-{size}"));
+        let text = plain.as_deref().unwrap_or(text);
         let mut number = text.parse().ok();
+        let position = self.table.header.position(column);
+        if text.contains('.')
+            && position.is_some_and(|position| self.table.has_doubtful_points[position])
+        {
+            return Err(self.unexpected(column, "written so that its point cannot be a thousands mark, as it could among the column's whole numbers"));
+        }
         if self.table.has_decimal_commas {
             if text.contains('.') {
                 return Err(self.unexpected(
@@ -103,6 +112,9 @@ impl<'a> Row<'a> {
         match number {
             Some(number) if requirement.holds(number) => Ok(number),
             Some(_) => Err(self.unexpected(column, requirement.description())),
+            None if text.contains(char::is_numeric) => {
+                Err(self.unexpected(column, "a plain number, with no unit or thousands mark"))
+            }
             None => Err(self.unexpected(column, "a plain number")),
         }
     }
@@ -150,7 +162,8 @@ impl<'a> Row<'a> {
     /// A cell as the days since the start of 1970 in UTC.
     ///
     /// It holds a [`time`](Self::time), or such a date alone. For any other kind, give a `format`
-    /// in the codes of [`strftime`](jiff::fmt::strtime), such as `%m/%d/%Y`.
+    /// in the codes of [`strftime`](jiff::fmt::strtime), such as `%m/%d/%Y`. ISO dates may be mixed
+    /// with those.
     pub fn days(self, column: &str, format: Option<&str>) -> Result<f64, Error> {
         time::days(self.cell(column)?, format).ok_or_else(|| match format {
             Some(format) => self.unexpected(column, format!("a date in the format {format}")),

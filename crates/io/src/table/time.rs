@@ -27,7 +27,7 @@ pub(super) fn parse_utc(text: &str) -> Option<DateTime> {
 /// The days since the start of 1970, of a date with or without a time.
 pub(super) fn days(text: &str, format: Option<&str>) -> Option<f64> {
     let time = match format {
-        Some(format) => parse_as(text, format)?,
+        Some(format) => parse_as(text, format).or_else(|| text.parse().ok())?,
         None => parse_utc(text).or_else(|| Some(parse_date(text)?.into()))?,
     };
     let moment = Offset::UTC.to_timestamp(time).ok()?;

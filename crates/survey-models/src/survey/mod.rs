@@ -53,6 +53,8 @@ pub struct Survey {
     exact: Vec<usize>,
     /// Whether the counts are of events, with no upper limit.
     is_of_events: bool,
+    /// The number of clusters behind each area's standard error, if that is known.
+    clusters: Option<Vec<usize>>,
 }
 
 impl TryFrom<Vec<Option<Reading>>> for Survey {
@@ -148,6 +150,13 @@ impl Survey {
         self.checked()
     }
 
+    /// Gives the number of first-stage clusters that each area's sample came from. An error that rests
+    /// on two or three is very noisy, however many units they hold, so it is pooled the more.
+    pub fn clusters(mut self, clusters: &[usize]) -> Result<Self, Error> {
+        self.clusters = Some(clusters.to_vec());
+        self.checked()
+    }
+
     /// Gives the number of units in each area, sampled or not. This needs the sample [`sizes`](Self::sizes).
     ///
     /// A model then estimates the mean of those very units: the sampled share is known, and the rest
@@ -172,6 +181,7 @@ impl Survey {
             populations: None,
             exact: Vec::new(),
             is_of_events: false,
+            clusters: None,
         }
     }
 
@@ -189,6 +199,9 @@ impl Survey {
         if let Some(populations) = &self.populations {
             check::length("populations", populations.len(), self.areas())?;
             check::SCALE.all("populations", populations)?;
+        }
+        if let Some(clusters) = &self.clusters {
+            check::length("clusters", clusters.len(), self.areas())?;
         }
         check::indices("the areas known exactly", &self.exact, self.areas())?;
         self.exact.sort_unstable();

@@ -189,7 +189,11 @@ impl Survey {
             else {
                 continue;
             };
-            if reading.counted || size <= 1.0 || self.is_exact(area) || !has_error(reading) {
+            let draws = self
+                .clusters
+                .as_ref()
+                .map_or(size, |all| size.min(all[area] as f64));
+            if reading.counted || draws <= 1.0 || self.is_exact(area) || !has_error(reading) {
                 continue;
             }
             let unsampled = 1.0 - self.sampled_share(area);
@@ -203,11 +207,11 @@ impl Survey {
                 let rarer = size * reading.estimate.min(1.0 - reading.estimate);
                 reading
                     .design_effect()
-                    .map(|effect| estimated(effect, (size - 1.0).min(2.0 * rarer)))
+                    .map(|effect| estimated(effect, (draws - 1.0).min(2.0 * rarer)))
             } else {
                 Some(estimated(
                     size * reading.on(scale, area)?.1.powi(2),
-                    size - 1.0,
+                    draws - 1.0,
                 ))
             };
         }

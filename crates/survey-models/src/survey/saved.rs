@@ -15,12 +15,18 @@ pub(super) enum Saved {
         populations: Option<Vec<f64>>,
         exact: Vec<usize>,
         is_of_events: bool,
+        #[serde(default)]
+        clusters: Option<Vec<usize>>,
     },
 }
 
 impl From<Survey> for Saved {
     fn from(survey: Survey) -> Self {
-        if survey.populations.is_none() && survey.exact.is_empty() && !survey.is_of_events {
+        if survey.populations.is_none()
+            && survey.exact.is_empty()
+            && !survey.is_of_events
+            && survey.clusters.is_none()
+        {
             return Self::Readings(survey.readings);
         }
         Self::Whole {
@@ -28,6 +34,7 @@ impl From<Survey> for Saved {
             populations: survey.populations,
             exact: survey.exact,
             is_of_events: survey.is_of_events,
+            clusters: survey.clusters,
         }
     }
 }
@@ -43,11 +50,13 @@ impl TryFrom<Saved> for Survey {
                 populations,
                 exact,
                 is_of_events,
+                clusters,
             } => Self {
                 readings,
                 populations,
                 exact,
                 is_of_events,
+                clusters,
             }
             .checked(),
         }

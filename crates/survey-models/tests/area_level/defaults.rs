@@ -269,3 +269,26 @@ fn a_category_without_a_case_stays_finite() -> Outcome {
     assert!((0.001..0.05).contains(&fit.areas()[0].estimate) && fit.intervals(0.9)?[0][1] < 0.15);
     Ok(())
 }
+
+#[test]
+fn an_error_from_two_large_clusters_is_not_trusted_for_its_many_units() {
+    const AREAS: usize = 15;
+    const UNITS: usize = 200;
+    let trial = |rng: &mut Stream| {
+        let truths: Vec<f64> = (0..AREAS).map(|_| 50.0 + standard_normal(rng)).collect();
+        let (mut areas, mut clusters, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        for cluster in 0..2 * AREAS {
+            let level = truths[cluster / 2] + standard_normal(rng);
+            areas.extend([cluster / 2; UNITS]);
+            clusters.extend([cluster; UNITS]);
+            values.extend((0..UNITS).map(|_| level + 3.0 * standard_normal(rng)));
+        }
+        let direct = SampleDesign::new(&areas)
+            .clusters(&clusters)
+            .means(&values)
+            .unwrap();
+        let survey = direct.survey(&Vec::from_iter(0..AREAS)).unwrap();
+        (FayHerriot::new(Scale::Identity, &survey), truths)
+    };
+    assert_honest("two clusters", score(200, trial));
+}

@@ -127,6 +127,7 @@ impl Page<'_> {
 
         if let (Some(chances), Some(line)) = (&self.findings.chances_above, self.options.next.line)
         {
+            run.note_on_line(line, &self.findings.intervals);
             let sure = Vec::from_iter(
                 order
                     .iter()

@@ -93,10 +93,12 @@ impl DirectEstimates {
         let all_areas: Vec<String> = all_areas.iter().map(ToString::to_string).collect();
         let positions = positions(&all_areas)?;
         let mut readings = vec![None; all_areas.len()];
+        let mut clusters = vec![0; all_areas.len()];
         for (index, area) in self.areas.iter().enumerate() {
             let Some(&position) = positions.get(area.label.as_str()) else {
                 return Err(unlisted(index, &area.label));
             };
+            clusters[position] = area.clusters;
             readings[position] = Some(Reading {
                 estimate: area.estimate,
                 standard_error: area.standard_error,
@@ -104,7 +106,7 @@ impl DirectEstimates {
                 counted: false,
             });
         }
-        Survey::try_from(readings)
+        Survey::try_from(readings)?.clusters(&clusters)
     }
 }
 
