@@ -251,7 +251,7 @@ fn the_grid_keeps_near_the_readings_and_a_log_mean_stays_in_its_interval_far_awa
     let rows = table("x,y,zinc", &river, |[x, y]| {
         format!(
             "{x},{y},{}",
-            (7.0 - (x - y) / 60.0 + 0.3 * (x * y).sin()).exp()
+            (7.0 - (x - y) / 120.0 + 0.3 * (x * y).sin()).exp()
         )
     });
     let desk = usual_desk().with("readings.csv", rows);

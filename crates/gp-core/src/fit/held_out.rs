@@ -196,9 +196,9 @@ impl GpFit {
             sds: Vec::with_capacity(count),
             error_intervals: predictive.reading_intervals(1.0 - MISSED_SHARE)?,
         };
-        let predictive = predictive.pooled().unwrap_or(predictive);
+        let pooled = predictive.pooled();
         for (reading, interval) in held_out.error_intervals.iter_mut().enumerate() {
-            let (mean, variance) = predictive.reading_moments(reading);
+            let (mean, variance) = predictive.reading_moments(reading, pooled.as_ref());
             let value = readings.values[reading];
             let value = if readings.observation.is_below_limit(reading) {
                 value.min(mean)

@@ -137,6 +137,17 @@ fn places(count: usize) -> impl IndexedParallelIterator<Item = usize> {
     (0..count).into_par_iter().with_min_len(256)
 }
 
+/// A mixture's mean and variance, held near those of the `pooled` distribution. Among the readings the
+/// two are much the same, and the cap does nothing.
+fn capped((mean, variance): (f64, f64), pooled: (f64, f64)) -> (f64, f64) {
+    const MOST_MEAN_RATIO: f64 = 1.25;
+    const MOST_SD_RATIO: f64 = 10.0;
+    (
+        mean.min(MOST_MEAN_RATIO * pooled.0.abs()),
+        variance.min(MOST_SD_RATIO.powi(2) * pooled.1),
+    )
+}
+
 impl Predictive {
     fn len(&self) -> usize {
         self.components[0].latent.means.len()
@@ -149,11 +160,8 @@ impl Predictive {
             .sum()
     }
 
-    /// On the log scale, the one normal distribution with the mixture's moments. `None` if the mixture
-    /// will do as it is.
-    ///
-    /// The exponential of a mixture of variances has hardly a mean. Far from the readings it is set by
-    /// the one setting with the largest amplitude, however unlikely, and can pass the 90% interval.
+    /// On the log scale, the one normal distribution with the mixture's moments, by which those on the
+    /// readings' scale are [capped]. `None` if they need no cap.
     pub(super) fn pooled(&self) -> Option<Self> {
         if self.components.len() == 1 || !matches!(self.scale, Scale::Log { .. }) {
             return None;
@@ -181,12 +189,10 @@ impl Predictive {
 
     /// The field's mean and variance at each place.
     ///
-    /// Under logarithms they are those of one lognormal distribution, which has the mixture's mean and
-    /// variance on the log scale. The mixture's own would be ruled by its least likely setting.
+    /// Under logarithms and far from the readings, one unlikely setting of the parameters can make these
+    /// absurdly large. So the mean is held within 1.25 times that of a single lognormal distribution with
+    /// the same spread, and the standard deviation within 10 times.
     pub fn moments(&self) -> Result<Prediction, Error> {
-        if let Some(pooled) = self.pooled() {
-            return pooled.moments();
-        }
         let own: Vec<Prediction> = self
             .components
             .iter()
@@ -196,6 +202,14 @@ impl Predictive {
         let parts =
             parts.map(|(part, own)| (part.weight, &own.means[..], &own.latent_variances[..]));
         let mut moments = Prediction::of_mixture(self.len(), parts).checked()?;
+        if let Some(pooled) = self.pooled() {
+            let pooled = pooled.moments()?;
+            for place in 0..self.len() {
+                let of = |own: &Prediction| (own.means[place], own.latent_variances[place]);
+                (moments.means[place], moments.latent_variances[place]) =
+                    capped(of(&moments), of(&pooled));
+            }
+        }
         for mean in &mut moments.means {
             *mean = mean.max(floor(self.non_negative));
         }
@@ -204,11 +218,9 @@ impl Predictive {
 
     /// The variance of a new reading at each place: the field's, and the scatter about it.
     pub fn reading_variances(&self) -> Result<Vec<f64>, Error> {
-        if let Some(pooled) = self.pooled() {
-            return pooled.reading_variances();
-        }
+        let pooled = self.pooled();
         let variances: Vec<f64> = places(self.len())
-            .map(|place| self.reading_moments(place).1)
+            .map(|place| self.reading_moments(place, pooled.as_ref()).1)
             .collect();
         check::FINITE.all("the readings' variances", &variances)?;
         Ok(variances)
@@ -337,7 +349,14 @@ impl Predictive {
     }
 
     /// The mean and variance of a new reading at one place.
-    pub(super) fn reading_moments(&self, place: usize) -> (f64, f64) {
+    pub(super) fn reading_moments(&self, place: usize, pooled: Option<&Self>) -> (f64, f64) {
+        let own = self.mixed_reading_moments(place);
+        pooled.map_or(own, |pooled| {
+            capped(own, pooled.mixed_reading_moments(place))
+        })
+    }
+
+    fn mixed_reading_moments(&self, place: usize) -> (f64, f64) {
         let of_part = |part: &Component| {
             let (latent, sd) = part.mean_and_sd(place, Subject::Reading);
             (

@@ -272,7 +272,7 @@ fn a_category_without_a_case_stays_finite() -> Outcome {
 
 #[test]
 fn an_error_from_two_large_clusters_is_not_trusted_for_its_many_units() {
-    const AREAS: usize = 15;
+    const AREAS: usize = 60;
     const UNITS: usize = 200;
     let trial = |rng: &mut Stream| {
         let truths: Vec<f64> = (0..AREAS).map(|_| 50.0 + standard_normal(rng)).collect();
@@ -290,5 +290,5 @@ fn an_error_from_two_large_clusters_is_not_trusted_for_its_many_units() {
         let survey = direct.survey(&Vec::from_iter(0..AREAS)).unwrap();
         (FayHerriot::new(Scale::Identity, &survey), truths)
     };
-    assert_honest("two clusters", score(200, trial));
+    assert_honest("two clusters", score(100, trial));
 }

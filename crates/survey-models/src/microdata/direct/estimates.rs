@@ -36,6 +36,8 @@ pub struct DirectEstimates {
     statistic: Statistic,
     areas: Vec<DirectEstimate>,
     single_cluster_strata: Vec<String>,
+    /// For each area, what its mean's variance is multiplied by for a model.
+    few_clusters_factors: Vec<f64>,
 }
 
 impl DirectEstimates {
@@ -52,9 +54,14 @@ impl DirectEstimates {
 
         let sorted = areas.sort(&counted);
         let mut estimates = Vec::new();
+        let mut few_clusters_factors = Vec::new();
         for units in sorted.chunk_by(|&a, &b| areas.of_unit[a] == areas.of_unit[b]) {
             let (estimate, linearised) = linearise(statistic, units, stages, values);
             let clusters = linearised.chunk_by(|a, b| a.place.cluster == b.place.cluster);
+            few_clusters_factors.push(match statistic {
+                Statistic::Mean => stages.few_clusters_factor(&linearised),
+                Statistic::Total => 1.0,
+            });
             estimates.push(DirectEstimate {
                 label: areas.labels[areas.of_unit[units[0]]].clone(),
                 estimate,
@@ -68,6 +75,7 @@ impl DirectEstimates {
         Ok(Self {
             statistic,
             areas: estimates,
+            few_clusters_factors,
             single_cluster_strata: stages.single_cluster_strata.clone(),
         })
     }
@@ -86,6 +94,8 @@ impl DirectEstimates {
     /// The estimates as a [`Survey`] of `all_areas`, sampled or not, in that order. Labels are matched
     /// as text. Fails if one is listed twice, or a sampled one is not listed.
     ///
+    /// The error of a mean from few clusters runs low, by half in variance with two, and is corrected.
+    ///
     /// Means and proportions come with their [sizes](Survey::sizes). Totals do not, since their
     /// variances grow with the size, and cannot be pooled as those of means are. It is usually better to
     /// model the means, and multiply by the populations.
@@ -99,9 +109,10 @@ impl DirectEstimates {
                 return Err(unlisted(index, &area.label));
             };
             clusters[position] = area.clusters;
+            let factor = self.few_clusters_factors.get(index).copied().unwrap_or(1.0);
             readings[position] = Some(Reading {
                 estimate: area.estimate,
-                standard_error: area.standard_error,
+                standard_error: area.standard_error * factor.sqrt(),
                 size: (self.statistic == Statistic::Mean).then_some(area.size as f64),
                 counted: false,
             });

@@ -234,6 +234,21 @@ impl Stages {
         Ok(count)
     }
 
+    /// What the variance of a mean over some clustered `units` must be multiplied by to be unbiased.
+    ///
+    /// Its k clusters are compared with their own mean, which hides 1/k of their spread. The design's
+    /// formula allows for that only as far as they make up their strata.
+    pub fn few_clusters_factor(&self, units: &[Linearised]) -> f64 {
+        let clusters = units.chunk_by(|a, b| a.place.cluster == b.place.cluster);
+        let count = clusters.clone().count();
+        if count < 2 || count == units.len() {
+            return 1.0;
+        }
+        let not_allowed_for =
+            |cluster: &[Linearised]| 1.0 - 1.0 / self.strata[cluster[0].place.stratum].count as f64;
+        (clusters.map(not_allowed_for).sum::<f64>() / (count - 1) as f64).max(1.0)
+    }
+
     /// The variance of the sum of some `units`, which are in the design's order. All others are 0.
     pub fn variance(&self, units: &[Linearised]) -> f64 {
         let mut variance = 0.0;
