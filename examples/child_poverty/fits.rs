@@ -21,11 +21,10 @@ pub const TRACED_PARAMETER: &str = "area_spread";
 
 /// The models' coordinates are nearly independent from the start, so a short warm-up does.
 const WARMUP: usize = 200;
-/// Where either heavy tail could explain a county, the chains switch slowly. Thinning runs them
-/// for longer in the same memory.
+/// The heavy tails' degrees of freedom move slowly. Thinning runs the chains for longer in the same memory.
 const HEAVY_TAILED_THINNING: usize = 2;
 /// The thinning of a second try, after one with too few effective draws.
-const RETRY_THINNING: usize = 4;
+const RETRY_THINNING: usize = 8;
 /// The draws that the checks and findings use. More would only cost time and memory.
 const POSTERIOR_DRAWS: usize = 1000;
 

@@ -314,3 +314,40 @@ fn bad_settings_are_errors() {
     }
     assert!(Nuts::new().sample(&standard_normal(0)).is_err());
 }
+
+/// Peaks at −20 and 20 that hold a quarter and three quarters of the mass, and a Metropolis move between them.
+#[derive(Clone)]
+struct FarPeaks;
+
+impl wherenext_mcmc::LogDensity for FarPeaks {
+    fn dimension(&self) -> usize {
+        1
+    }
+
+    fn value_and_gradient(&mut self, position: &[f64], gradient: &mut [f64]) -> f64 {
+        let offset = position[0] - 20.0_f64.copysign(position[0]);
+        gradient[0] = -offset;
+        -0.5 * offset * offset + if position[0] > 0.0 { 3.0_f64.ln() } else { 0.0 }
+    }
+
+    fn jump(&mut self, position: &[f64], rng: &mut dyn wherenext_traits::Rng) -> Option<Vec<f64>> {
+        let is_accepted = position[0] < 0.0 || rng.next_u32() < u32::MAX / 3;
+        is_accepted.then(|| vec![-position[0]])
+    }
+}
+
+#[test]
+fn a_densitys_own_jumps_carry_chains_between_far_peaks() {
+    let fit = wherenext_mcmc::Nuts::new()
+        .seed(1)
+        .sample(&FarPeaks)
+        .unwrap();
+    let values = fit.draws().column("x[0]").unwrap();
+    for chain in values.chunks(fit.draws().draws_per_chain()) {
+        let share = chain.iter().filter(|&&value| value > 0.0).count() as f64 / chain.len() as f64;
+        assert!(
+            (share - 0.75).abs() < 4.0 * (0.75 * 0.25 / chain.len() as f64).sqrt(),
+            "{share}"
+        );
+    }
+}

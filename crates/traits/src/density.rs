@@ -53,6 +53,16 @@ pub trait LogDensity: Clone + Send + Sync {
         row.copy_from_slice(position);
     }
 
+    /// A move of your own from `position`, which NUTS makes before each trajectory; `None` to stay.
+    ///
+    /// It must leave the density as it is, as a Gibbs or Metropolis step does. Use it to cross between
+    /// peaks that you know of, which a trajectory seldom does.
+    #[doc(alias("Gibbs", "Metropolis within NUTS"))]
+    fn jump(&mut self, position: &[f64], rng: &mut dyn Rng) -> Option<Vec<f64>> {
+        let _ = (position, rng);
+        None
+    }
+
     /// Where a sampler should look for the density's mass, if more is known than nothing.
     fn start_region(&mut self) -> Option<StartRegion> {
         None

@@ -143,10 +143,18 @@ impl NutsKernel {
         }
     }
 
-    /// Makes `count` transitions. Returns the last, with the cost and the faults of them all.
-    fn transitions(
+    /// Makes any move that the density has of its own.
+    fn jump(&mut self, density: &mut impl LogDensity, rng: &mut Stream) {
+        let position = density.jump(&self.point.position, rng);
+        if let Some(position) = position.filter(|own| own.len() == self.point.position.len())
+            && let Some(point) = Point::at(position, &mut evaluator(density))
+        {
+            self.point = point;
+        }
+    }
+
+    fn transition(
         &mut self,
-        count: usize,
         evaluate: Evaluate<'_>,
         workspace: &mut Workspace,
         rng: &mut Stream,
@@ -161,21 +169,12 @@ impl NutsKernel {
             transition
         };
         let keeps_speed = is_step_tuned && speed::is_worth_reflecting(dimension, self.step_size);
-        let mut so_far = Transition::default();
-        for _ in 0..count {
-            let speed = self
-                .speed
-                .and_then(|last| speed::reflect(last, dimension, rng));
-            let next = advance(&mut leapfrog, &mut self.point, speed, depth, workspace, rng);
-            self.speed = keeps_speed.then_some(next.speed);
-            so_far = Transition {
-                steps: so_far.steps + next.steps,
-                divergent: so_far.divergent || next.divergent,
-                truncated: so_far.truncated || next.truncated,
-                ..next
-            };
-        }
-        so_far
+        let speed = self
+            .speed
+            .and_then(|last| speed::reflect(last, dimension, rng));
+        let outcome = advance(&mut leapfrog, &mut self.point, speed, depth, workspace, rng);
+        self.speed = keeps_speed.then_some(outcome.speed);
+        outcome
     }
 }
 
@@ -228,6 +227,7 @@ impl Kernel for NutsKernel {
         workspace: &mut Workspace,
         rng: &mut Stream,
     ) {
+        self.jump(density, rng);
         self.adapt(&mut evaluator(density), workspace, rng);
     }
 
@@ -239,7 +239,18 @@ impl Kernel for NutsKernel {
         thin: usize,
         record: Record<'_>,
     ) {
-        let outcome = self.transitions(thin, &mut evaluator(density), workspace, rng);
+        // A draw is the last of its transitions, with the cost and the faults of them all.
+        let mut outcome = Transition::default();
+        for _ in 0..thin {
+            self.jump(density, rng);
+            let next = self.transition(&mut evaluator(density), workspace, rng);
+            outcome = Transition {
+                steps: outcome.steps + next.steps,
+                divergent: outcome.divergent || next.divergent,
+                truncated: outcome.truncated || next.truncated,
+                ..next
+            };
+        }
         record.statistics.extend([
             self.point.log_density,
             outcome.acceptance,

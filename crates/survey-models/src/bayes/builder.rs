@@ -67,6 +67,7 @@ pub enum Tails {
 /// | `change_spread`, `persistence` | a random walk's spread over one unit of time, or the typical one of correlated changes; an AR(1)'s correlation at the mean gap |
 /// | `carry_NAME` | the weights with which effects carry over to another survey: from the first and up to seven added before it, or with times from the next in time towards the first |
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[must_use]
 pub struct SmallAreaModel {
     pub(super) scale: Scale,
     pub(super) survey: Survey,

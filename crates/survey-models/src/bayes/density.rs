@@ -5,6 +5,9 @@ use std::sync::Arc;
 use wherenext_model::{CompiledModel, Model};
 use wherenext_traits::{LogDensity, Rng, StartRegion, Variable};
 
+use super::effects::Effects;
+use super::effects::jump::{Jump, conflicted_areas};
+use super::name;
 use super::pilot::Pilot;
 use super::specification::Specification;
 use super::writer::{FREE, Writer};
@@ -20,6 +23,35 @@ pub struct SmallAreaDensity {
     /// The ranges of the model's outputs that are recorded, and room for all of them.
     recorded: Arc<[std::ops::Range<usize>]>,
     row: Vec<f64>,
+    jumps: Option<Jumps>,
+}
+
+/// A second model over the same position, whose last output is some areas' coordinates after a [`Jump`].
+#[derive(Debug, Clone)]
+struct Jumps {
+    model: CompiledModel,
+    /// Where those coordinates are in a position.
+    coordinates: Vec<usize>,
+    row: Vec<f64>,
+}
+
+impl Jumps {
+    fn new(model: CompiledModel, areas: &[usize]) -> Self {
+        let outputs = model.outputs();
+        let of_areas = format!("{FREE}{}", name::AREA);
+        let free = outputs
+            .iter()
+            .filter(|variable| variable.name().starts_with(FREE));
+        let first: usize = free
+            .take_while(|variable| variable.name() != of_areas)
+            .map(Variable::width)
+            .sum();
+        Self {
+            coordinates: areas.iter().map(|area| first + area).collect(),
+            row: vec![0.0; outputs.iter().map(Variable::width).sum()],
+            model,
+        }
+    }
 }
 
 impl SmallAreaDensity {
@@ -29,16 +61,33 @@ impl SmallAreaDensity {
     }
 
     pub(super) fn new(specification: Specification) -> Result<Self, Error> {
-        let m = Model::new();
-        Writer {
-            m: &m,
-            specification: &specification,
-            pilot: &Pilot::new(&specification)?,
+        let specification = Arc::new(specification);
+        let pilot = Pilot::new(&specification)?;
+        let compile = |jump: Option<&Jump>| {
+            let m = Model::new();
+            Writer {
+                m: &m,
+                specification: &specification,
+                pilot: &pilot,
+                jump,
+            }
+            .write();
+            m.build()
+                .map_err(|error| Error::Model(error.to_string().replace(FREE, "")))
+        };
+        let model = compile(None)?;
+
+        let areas = conflicted_areas(&specification, &pilot);
+        let mut jumps = None;
+        if !areas.is_empty() {
+            let effects = Effects::new(&specification, &pilot);
+            let jump = Jump {
+                effects,
+                specification: specification.clone(),
+                areas,
+            };
+            jumps = Some(Jumps::new(compile(Some(&jump))?, &jump.areas));
         }
-        .write();
-        let model = m
-            .build()
-            .map_err(|error| Error::Model(error.to_string().replace(FREE, "")))?;
 
         // The regression's variables carry labels, which the model language does not know.
         let labelled = specification.regression.all_variables();
@@ -54,7 +103,8 @@ impl SmallAreaDensity {
             }
         }
         Ok(Self {
-            specification: Arc::new(specification),
+            specification,
+            jumps,
             model,
             outputs: outputs.into(),
             recorded: recorded.into(),
@@ -87,6 +137,23 @@ impl LogDensity for SmallAreaDensity {
             (own, row) = row.split_at_mut(range.len());
             own.copy_from_slice(&self.row[range.clone()]);
         }
+    }
+
+    fn jump(&mut self, position: &[f64], rng: &mut dyn Rng) -> Option<Vec<f64>> {
+        let Jumps {
+            model,
+            coordinates,
+            row,
+        } = self.jumps.as_mut()?;
+        model.write_outputs(position, rng, row);
+        let mut moved = position.to_vec();
+        for (&coordinate, &free) in coordinates
+            .iter()
+            .zip(&row[row.len() - coordinates.len()..])
+        {
+            moved[coordinate] = free;
+        }
+        Some(moved)
     }
 
     fn start_region(&mut self) -> Option<StartRegion> {

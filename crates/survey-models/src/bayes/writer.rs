@@ -1,5 +1,6 @@
 //! The posterior in the model language: the priors and the regression, around the areas' own terms.
 
+use rand::RngExt;
 use wherenext_model::{
     Distribution, Expr, Flat, Gamma, Generator, HalfNormal, Model, Normal, Shape, ZeroSumNormal,
 };
@@ -7,6 +8,7 @@ use wherenext_numerics::normal;
 use wherenext_numerics::stream::fill_standard_normal;
 
 use super::effects::Effects;
+use super::effects::jump::Jump;
 use super::law::Law;
 use super::pilot::{DEGREES_OF_FREEDOM, Pilot};
 use super::specification::Specification;
@@ -19,6 +21,8 @@ pub(super) struct Writer<'m> {
     pub m: &'m Model,
     pub specification: &'m Specification,
     pub pilot: &'m Pilot,
+    /// If this is given, the model gives its result as its last output, in place of the areas' terms.
+    pub jump: Option<&'m Jump>,
 }
 
 impl<'m> Writer<'m> {
@@ -251,6 +255,14 @@ impl<'m> Writer<'m> {
             }
         }
         let side = |side: usize| inputs.iter().map(|pair| pair[side]).collect::<Vec<_>>();
+
+        if let Some(jump) = self.jump {
+            let uniforms = Generator::new(Vec::new(), |_, rng, out| out.fill_with(|| rng.random()));
+            let mut inputs = side(0);
+            inputs.push(m.random(Shape::Vector(jump.uniforms()), uniforms));
+            m.derived("jump", m.apply(jump.clone(), &inputs));
+            return;
+        }
 
         let effects = Effects::new(self.specification, self.pilot);
         self.prior(name::AREA, m.apply(effects.clone(), &side(0)));

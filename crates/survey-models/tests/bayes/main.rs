@@ -4,6 +4,7 @@ mod checks;
 mod common;
 mod counts;
 mod defaults;
+mod jumps;
 mod posterior;
 mod reference;
 mod spatial;

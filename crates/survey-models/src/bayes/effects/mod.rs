@@ -7,6 +7,7 @@
 //! and the width follows the degrees of freedom, which leaves the sampler nearly normal shapes.
 
 mod gradient;
+pub(super) mod jump;
 
 use std::sync::Arc;
 
