@@ -14,6 +14,9 @@ use crate::{Error, Outlook, Threshold};
 const POOLED_WEIGHT: f64 = 0.95;
 /// What is left of a goal's value after each hop towards it, in which the plan may change.
 const DISCOUNT: f64 = 0.8;
+/// This many of those members give the correlations, and all of them the means and variances. More
+/// made no difference to the loss of replayed surveys.
+const MOST_POOLED: usize = 4;
 /// How many distinct goals are looked ahead to: enough for one in each direction.
 const GOALS: usize = 12;
 /// Sites are valued this many at a time, which keeps a small map's block in the processor's cache.
@@ -92,7 +95,7 @@ impl<'a> View<'a> {
 
     /// How far a surprise of one standard deviation at each of `sites` moves each of `places`, row by row.
     fn moves(&self, sites: &[usize], places: &[usize]) -> Result<Vec<f64>, Error> {
-        let pooled = self.field.pooled(usize::MAX);
+        let pooled = self.field.pooled(MOST_POOLED);
         let mut block = pooled.covariances(sites, places)?;
         for (row, &site) in block.chunks_mut(places.len()).zip(sites) {
             let scale = pooled.reading_sd(Pick::at(site)).recip();

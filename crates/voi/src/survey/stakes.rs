@@ -18,6 +18,8 @@ pub(super) struct Stakes<'a> {
     pub places: Vec<usize>,
     /// For each doubtful place, the normal score of its chance of being beyond the line.
     scores: Vec<f64>,
+    /// For each doubtful place, the least move of its mean that could change its call.
+    least_moves: Vec<f64>,
     /// For each doubtful place, how many it stands for.
     multiplicities: Vec<f64>,
     /// For each place, how far its mean is behind the leader's.
@@ -74,6 +76,13 @@ impl<'a> Stakes<'a> {
             scores.push(normal::quantile(outlook.probabilities[place]));
             multiplicities.push(multiplicity);
         }
+        let cutoff_score = normal::quantile(threshold.rule().cutoff);
+        let least_move = |(&(place, _), score): (&(usize, f64), &f64)| {
+            // A reading also narrows the place's distribution, which brings the cutoff nearer.
+            outlook.sds[place] * (score - cutoff_score).abs()
+                / (SURE_SDS + 0.5 * cutoff_score.abs())
+        };
+        let least_moves = doubtful.iter().zip(&scores).map(least_move).collect();
         places.extend(rivals);
         let gap = |&place: &usize| (outlook.means[place] - outlook.means[leader]).abs();
         Self {
@@ -82,6 +91,7 @@ impl<'a> Stakes<'a> {
             gaps: places.iter().map(gap).collect(),
             places,
             scores,
+            least_moves,
             multiplicities,
         }
     }
@@ -90,18 +100,25 @@ impl<'a> Stakes<'a> {
     /// `moves` each of the places so far.
     pub fn saving(&self, moves: &[f64]) -> f64 {
         let doubtful = &self.places[1..][..self.scores.len()];
+        // Most places are too far off for the reading to change their call, and need no integral.
+        let mut movable = vec![0; doubtful.len()];
+        let mut count = 0;
+        for (at, (step, least)) in moves[1..].iter().zip(&self.least_moves).enumerate() {
+            movable[count] = at;
+            count += usize::from(step.abs() > *least);
+        }
+        movable.truncate(count);
+
         let share_explained =
-            |(&place, step): (&usize, &f64)| (step / self.outlook.sds[place]).powi(2);
-        let explained: Vec<f64> = doubtful
-            .iter()
-            .zip(&moves[1..])
-            .map(share_explained)
-            .collect();
-        let losses = self.threshold.rule().losses_after(&self.scores, &explained);
+            |&at: &usize| (moves[1 + at] / self.outlook.sds[doubtful[at]]).powi(2);
+        let explained: Vec<f64> = movable.iter().map(share_explained).collect();
+        let scores: Vec<f64> = movable.iter().map(|&at| self.scores[at]).collect();
+        let losses = self.threshold.rule().losses_after(&scores, &explained);
 
         let mut saving = 0.0;
-        for (at, &place) in doubtful.iter().enumerate() {
-            let risk_after = self.threshold.weight(place) * losses[at];
+        for (at, loss) in movable.into_iter().zip(losses) {
+            let place = doubtful[at];
+            let risk_after = self.threshold.weight(place) * loss;
             saving += self.multiplicities[at] * (self.outlook.risks[place] - risk_after);
         }
         saving.max(0.0)
