@@ -1,7 +1,9 @@
 //! Every public operation whose cost grows with its input.
 
+mod files;
 mod geo;
 mod gp;
+mod kinds_of_reading;
 mod mcmc;
 mod microdata;
 mod numerics;
@@ -54,6 +56,7 @@ pub fn chosen() -> Vec<Suite> {
         numerics::SUITES,
         geo::SUITES,
         gp::SUITES,
+        kinds_of_reading::SUITES,
         mcmc::SUITES,
         voi::SUITES,
         survey::SUITES,
@@ -61,6 +64,7 @@ pub fn chosen() -> Vec<Suite> {
         spatial_areas::SUITES,
         microdata::SUITES,
         plot::SUITES,
+        files::SUITES,
     ];
     all.concat().into_iter().filter(wanted).collect()
 }

@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 use wherenext::geo::{Area, Contiguity, neighbours};
-use wherenext::survey_models::{FayHerriot, Scale, Survey};
+use wherenext::survey_models::{Aim, FayHerriot, Fieldwork, Scale, Survey, Totals};
 
 use super::{Suite, Timer};
 use crate::inputs::normals;
 
 pub const SUITES: &[Suite] = &[Suite {
     library: "survey-models",
-    unit: "areas with neighbours",
+    unit: "areas on a map",
     usual: 1000,
     run: on_a_board,
 }];
@@ -45,6 +45,21 @@ fn on_a_board(count: usize, timer: &mut Timer<'_>) -> Result<()> {
     let model = FayHerriot::new(Scale::Identity, &survey)
         .covariate("x", &covariate)
         .neighbours(&queen()?);
+    let independent = FayHerriot::new(Scale::Identity, &survey.clone().sizes(&vec![20.0; count])?);
+    let fit = independent.fit()?;
+    let fieldwork = Fieldwork::new(Aim::Line(20.0))
+        .budget(10.0 * count as f64)
+        .at_most(500.0);
+    let totals = Totals::of_all(&vec![1.0; count], 20.1 * count as f64);
+    timer.time("FayHerriot::cross_validate, 10 folds", 1, || {
+        independent.cross_validate(10)
+    })?;
+    timer.time("FayHerriotFit::ranking, 200 draws", 1, || {
+        fit.ranking(200, 0)
+    })?;
+    timer.time("FayHerriotFit::benchmarked", 1, || fit.benchmarked(&totals))?;
+    timer.time("FayHerriotFit::plan", 1, || fit.plan(&fieldwork))?;
+
     let classic = model.clone().classic();
     timer.time("FayHerriot::fit, spatial", POWER, || model.fit())?;
     timer.time("FayHerriot::fit, spatial and classic", POWER, || {
