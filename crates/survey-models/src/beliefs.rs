@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use wherenext_numerics::quadrature::Rule;
-use wherenext_numerics::stats::descending_order;
-use wherenext_numerics::stream::{fill_standard_normal, stream};
+use wherenext_numerics::stream::{Stream, categorical, standard_normal, stream};
 use wherenext_numerics::{normal, optimize};
 use wherenext_traits::check;
 
@@ -212,20 +211,16 @@ impl Beliefs {
     }
 
     /// One draw of each area's actual mean for each of `count` rounds, every area on its own.
-    ///
-    /// An area's draws are evenly spaced quantiles in a shuffled order, as in a Latin hypercube.
     pub fn draws(&self, count: usize, seed: u64) -> Vec<Vec<f64>> {
         let of_area = |area: usize| {
             let remainder = self.remainder(area);
-            let at_step = |step: usize| {
-                let theirs =
-                    self.within_range(remainder.quantile((step as f64 + 0.5) / count as f64));
+            let mut rng = stream(seed, area);
+            let draw = |_| {
+                let theirs = self.within_range(remainder.draw(&mut rng));
                 self.unsampled(area)
                     .map_or(theirs, |unsampled| unsampled.whole(theirs))
             };
-            let mut keys = vec![0.0; count];
-            fill_standard_normal(&mut stream(seed, area), &mut keys);
-            descending_order(&keys).into_iter().map(at_step).collect()
+            (0..count).map(draw).collect()
         };
         let by_area: Vec<Vec<f64>> = (0..self.areas()).into_par_iter().map(of_area).collect();
         let of_round = |round: usize| by_area.iter().map(|own| own[round]).collect();
@@ -270,6 +265,16 @@ impl Remainder {
                 chances.iter().skip(most_below + 1).sum()
             }
         }
+    }
+
+    fn draw(&self, rng: &mut Stream) -> f64 {
+        let score = standard_normal(rng);
+        let Self::Continuous(scale, parts) = self else {
+            return self.quantile(normal::cdf(score));
+        };
+        let weights: Vec<f64> = parts.iter().map(|[weight, ..]| *weight).collect();
+        let [_, mean, sd] = parts[categorical(rng, &weights)];
+        scale.back(mean + score * sd)
     }
 
     fn quantile(&self, share: f64) -> f64 {
