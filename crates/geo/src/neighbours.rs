@@ -13,6 +13,7 @@ use crate::{Area, Error, shared_borders};
 /// between such squares.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Contiguity {
     /// A point, at least. This is the default of R's `poly2nb`.
     Queen,

@@ -67,7 +67,9 @@ pub use hsgp::HsgpTerm;
 pub use hsgp::{Hsgp, HsgpField, HsgpPosterior, HsgpRegression, Scales};
 pub use kernel::{Anisotropy, Covariance, Kernel};
 pub use marginal::{Coefficients, MarginalGp};
-pub use online::{FieldBelief, FieldPrior, OnlineBelief, Reading, ScaleGrid, Weighting, WhatIf};
+pub use online::{
+    FieldBelief, FieldPrior, Guess, OnlineBelief, Reading, ScaleGrid, Weighting, WhatIf,
+};
 pub use parameters::Parameters;
 pub use prediction::Prediction;
 pub use solver::Solver;

@@ -242,6 +242,7 @@ impl MarginalGp {
     /// # Ok::<(), wherenext_gp_core::Error>(())
     /// ```
     #[doc(alias("proportional effect", "heteroscedastic"))]
+    #[doc(alias("fit.variogram", "autofitVariogram"))]
     pub fn fit(&self) -> Result<GpFit, Error> {
         self.fit_by(&Estimator::default())
     }

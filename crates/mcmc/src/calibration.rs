@@ -20,6 +20,7 @@ const TOLERATED_ERRORS: f64 = 4.0;
 #[doc(alias = "SBC")]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Calibration {
     simulations: usize,
     draws: usize,

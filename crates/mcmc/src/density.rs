@@ -8,6 +8,7 @@ const RELATIVE_STEP: f64 = 1e-5;
 
 /// A closure as a [`LogDensity`]. See the [crate's front page](crate) for an example.
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Density<F> {
     outputs: Vec<Variable>,
     region: Option<StartRegion>,

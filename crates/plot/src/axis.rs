@@ -25,6 +25,7 @@ const FINEST_PERCENT_RESOLUTION: f64 = 0.001;
 /// # Ok::<(), wherenext_plot::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[must_use]
 pub struct Axis {
     pub(crate) label: String,
     pub(crate) log: bool,

@@ -48,6 +48,7 @@ const LEAST_SCALE: f64 = 1e-100;
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[doc(alias("robust regression", "ECME"))]
+#[must_use]
 pub struct StudentEm {
     values: Vec<f64>,
     covariates: Vec<(String, Vec<f64>)>,

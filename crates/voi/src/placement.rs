@@ -19,6 +19,7 @@ const DEFAULT_SIMULATIONS: usize = 2000;
 /// Sites are indices into the field's places. Clones are cheap, so derive variants of a problem from
 /// one `Placement`.
 #[doc(alias("EVSI", "optimal design", "sampling design", "sensor placement"))]
+#[doc(alias("active learning", "Bayesian experimental design"))]
 pub struct Placement<'a, L = Calls> {
     pub(crate) problem: Problem<'a>,
     pub(crate) loss: Arc<L>,

@@ -15,7 +15,8 @@
 //! | `io` | reading tables and GIS files, and writing results and reports |
 //! | [`traits`], [`numerics`] | what those share |
 //!
-//! The [`guide`] has a page for each task.
+//! The [`guide`] has a page for each task, and [`methods`] one for each kind of mathematics. There is a
+//! [glossary](guide::glossary), and a table for those [coming from](guide::coming_from) gstat, sae, PyMC or Stan.
 //!
 //! The speed needs an optimised build. Use `--release`, or add this to your `Cargo.toml`:
 //!
@@ -98,6 +99,28 @@ pub mod guide {
 
     #[doc = include_str!("../guides/bring-your-own-field.md")]
     pub mod bring_your_own_field {}
+
+    #[doc = include_str!("../guides/glossary.md")]
+    pub mod glossary {}
+
+    #[doc = include_str!("../guides/coming-from.md")]
+    pub mod coming_from {}
+}
+
+/// What each method computes: its formula, an example, its limits and its sources.
+#[cfg(doc)]
+pub mod methods {
+    #[doc = include_str!("../guides/methods/kriging.md")]
+    pub mod kriging {}
+
+    #[doc = include_str!("../guides/methods/value-of-information.md")]
+    pub mod value_of_information {}
+
+    #[doc = include_str!("../guides/methods/small-areas.md")]
+    pub mod small_areas {}
+
+    #[doc = include_str!("../guides/methods/sampling.md")]
+    pub mod sampling {}
 }
 
 #[cfg(doctest)]

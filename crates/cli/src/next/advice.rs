@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use wherenext::geo::{nearest, spread_sites};
-use wherenext::gp_core::{FieldBelief, FieldPrior, OnlineBelief};
+use wherenext::gp_core::{FieldBelief, FieldPrior, Guess, OnlineBelief};
 use wherenext::numerics::stats::standard_deviation;
 use wherenext::traits::{Belief, FieldEnsemble};
 use wherenext::voi::survey::{Balanced, Next, Policy, Rules, Survey, Tour, UpperBound};
@@ -55,7 +55,13 @@ pub fn spread_out(
     let due = Vec::from_iter((0..spread.len()).filter(is_due).map(|at| spread[at]));
 
     // A tour looks at neither the belief nor the line, so any will do.
-    let belief = OnlineBelief::new(FieldPrior::around(points, 1.0, 1.0, [0.0, 1.0]), 1.0)?;
+    let guess = Guess {
+        amplitude: 1.0,
+        lengthscale: 1.0,
+        level: 0.0,
+        level_sd: 1.0,
+    };
+    let belief = OnlineBelief::new(FieldPrior::guessing(points, guess), 1.0)?;
     let reason = "It helps to cover the ground evenly, until there are enough readings for a map.";
     ask(
         run,

@@ -14,6 +14,7 @@ use crate::{Error, Neighbours};
 ///
 /// Give it whole to [`Roads::route`], [`Roads::costs_from`] or [`Roads::between`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Snapped {
     /// Where it is in the network.
     pub location: Location,

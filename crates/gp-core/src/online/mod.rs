@@ -32,7 +32,7 @@ pub use self::evidence::Reading;
 pub use self::field_belief::FieldBelief;
 use self::member::Member;
 use self::prepared::Prepared;
-pub use self::prior::FieldPrior;
+pub use self::prior::{FieldPrior, Guess};
 pub use self::scales::ScaleGrid;
 use self::source::Source;
 use self::spread::LazySpread;

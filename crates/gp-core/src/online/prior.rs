@@ -32,6 +32,7 @@ use crate::{Covariance, Kernel};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[must_use]
 pub struct FieldPrior {
     pub(super) kernel: Kernel,
     pub(super) places: Vec<Vec<f64>>,
@@ -57,6 +58,19 @@ fn refuse<S: serde::Serializer>(_: &Option<Covariance>, _: S) -> Result<S::Ok, S
     Err(serde::ser::Error::custom(
         "a prior with a kernel of your own cannot be saved: save the belief instead",
     ))
+}
+
+/// A rough idea of a field before any reading, for [`FieldPrior::guessing`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Guess {
+    /// How far it typically strays from its level: its standard deviation.
+    pub amplitude: f64,
+    /// The distance over which it changes.
+    pub lengthscale: f64,
+    /// Its average.
+    pub level: f64,
+    /// How far off that average may be, as a standard deviation.
+    pub level_sd: f64,
 }
 
 impl FieldPrior {
@@ -111,6 +125,24 @@ impl FieldPrior {
             .log_normal(2.5 * lengthscale, 0.6);
         Self::new(Kernel::Matern52, places, amplitudes, lengthscales, level)
             .detail(amplitude / 3.0, lengthscale)
+    }
+
+    /// [`around`](Self::around), with each number named.
+    ///
+    /// ```
+    /// use wherenext_gp_core::{FieldPrior, Guess, OnlineBelief};
+    ///
+    /// let guess = Guess { amplitude: 0.8, lengthscale: 2.0, level: 5.0, level_sd: 1.0 };
+    /// let prior = FieldPrior::guessing(&[[0.0, 0.0], [3.0, 1.0]], guess);
+    /// assert!(OnlineBelief::new(prior, 0.01).is_ok());
+    /// ```
+    pub fn guessing<const D: usize>(places: &[[f64; D]], guess: Guess) -> Self {
+        Self::around(
+            places,
+            guess.amplitude,
+            guess.lengthscale,
+            [guess.level, guess.level_sd],
+        )
     }
 
     /// Adds a second field with known scales. It has the same kernel, or Matérn 5/2 beside one of your own.

@@ -10,6 +10,7 @@ use wherenext_traits::check;
 /// assert_eq!(doubling.values(), [1.0, 2.0, 4.0]);
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[must_use]
 pub struct ScaleGrid {
     values: Vec<f64>,
     pub(super) weights: Vec<f64>,

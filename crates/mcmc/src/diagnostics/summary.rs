@@ -15,6 +15,7 @@ const FEWEST_DRAWS: usize = 4;
 
 /// A table of every column's posterior and diagnostics, with warnings. Print it to read it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[doc(alias("R-hat", "az.summary"))]
 pub struct Summary {
     /// The probability inside each interval.
     pub probability: f64,

@@ -40,7 +40,7 @@ use crate::settings::Settings;
 ///
 /// Sources: [Hoffman and Gelman (2014)](https://arxiv.org/abs/1111.4246), with the multinomial
 /// trajectories of [Betancourt (2017)](https://arxiv.org/abs/1701.02434).
-#[doc(alias = "HMC", alias = "Hamiltonian Monte Carlo")]
+#[doc(alias = "HMC", alias = "Hamiltonian Monte Carlo", alias = "pm.sample")]
 pub type Nuts = Sampler<NutsOptions>;
 
 impl Nuts {

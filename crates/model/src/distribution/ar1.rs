@@ -48,6 +48,7 @@ const STATIONARY: Requirement = Requirement::new("strictly between −1 and 1", 
 /// [book]: https://doi.org/10.1201/9780203492024
 #[derive(Debug, Clone)]
 #[doc(alias("AR", "autoregressive", "autoregression"))]
+#[must_use]
 pub struct Ar1<'m> {
     mean: Argument<'m>,
     coefficient: Argument<'m>,

@@ -43,6 +43,7 @@ use crate::{Argument, Constraint, Distribution, Expr, Generator, Model, Multivar
 /// [paper]: https://doi.org/10.1214/088342307000000014
 #[derive(Debug, Clone)]
 #[doc(alias("varying slopes", "random slopes", "random effects", "LKJCholeskyCov"))]
+#[must_use]
 pub struct CorrelatedEffects<'m> {
     mean: Argument<'m>,
     sd: Argument<'m>,

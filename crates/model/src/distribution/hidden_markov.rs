@@ -51,6 +51,7 @@ use crate::{Argument, Constraint, Distribution, Expr, Generator, Inputs, Model, 
 /// Rabiner (1989), *A tutorial on hidden Markov models and selected applications in speech
 /// recognition*, <https://doi.org/10.1109/5.18626>.
 #[doc(alias = "HMM", alias = "forward algorithm", alias = "regime switching")]
+#[must_use]
 pub struct HiddenMarkov<'m> {
     initial: Argument<'m>,
     transitions: Argument<'m>,

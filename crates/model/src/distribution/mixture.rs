@@ -25,6 +25,7 @@ use crate::{Argument, Constraint, Distribution, Expr, Generator, Inputs, Model, 
 /// The components are all continuous or all of counts. The mixture can be censored or truncated if
 /// each of them can. For extra zeros there is [`Distribution::zero_inflated`].
 #[derive(Default)]
+#[must_use]
 pub struct Mixture<'m> {
     components: Vec<Component<'m>>,
 }

@@ -52,6 +52,7 @@ use crate::{Argument, Constraint, Distribution, Expr, Generator, Model, Normal, 
 ///
 /// [book]: https://doi.org/10.1201/9780203492024
 #[doc(alias("GaussianRandomWalk", "rw1", "rw2", "local level", "smooth trend"))]
+#[must_use]
 pub struct RandomWalk<'m> {
     /// The distributions of the first value and, for the second order, of the first slope.
     starts: Vec<Box<dyn Distribution<'m> + 'm>>,

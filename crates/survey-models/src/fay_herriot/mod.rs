@@ -60,6 +60,7 @@ pub enum VarianceMethod {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[must_use]
 #[doc(alias("eblupFH", "mseFH", "area-level model"))]
+#[doc(alias = "SAE")]
 pub struct FayHerriot {
     survey: Survey,
     terms: Vec<(String, Covariate)>,

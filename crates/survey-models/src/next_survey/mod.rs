@@ -63,6 +63,7 @@ pub struct Fieldwork {
 /// One number for all areas, or one for each. A number or a slice converts to it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Amounts {
     /// The same everywhere.
     All(f64),

@@ -58,6 +58,7 @@ impl Noise {
 
 /// A kind of instrument. The default is free, and has the problem's own noise.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[must_use]
 pub struct Sensor {
     /// What it adds to a site's cost.
     pub cost: f64,

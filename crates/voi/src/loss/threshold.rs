@@ -146,6 +146,7 @@ impl Rule {
 /// The line is on the readings' own scale, even where the field is of their logarithms, so long as
 /// the field [knows that](FieldEnsemble::latent_value). A threshold is checked when it is used.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[must_use]
 pub struct Threshold {
     pub(crate) line: f64,
     above: bool,

@@ -10,6 +10,7 @@ use crate::search::Reach;
 /// for speed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Shortcuts {
     pub(super) reading_midpoints: Option<usize>,
     pub(super) shift_midpoints: Option<usize>,

@@ -27,6 +27,7 @@ pub enum Across {
 /// [`site_costs`](Self::site_costs) says otherwise.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Terms {
     pub(super) count: Option<usize>,
     pub(super) budget: Option<f64>,

@@ -10,10 +10,11 @@ const ROUNDING: f64 = 1e-12;
 /// use wherenext_voi::survey::Budget;
 ///
 /// // Eight hours, at a quarter of an hour a stop and three minutes a kilometre, there and back.
-/// let day = Budget::new(8.0, 0.25, 0.05).returning();
+/// let day = Budget::of(8.0).per_stop(0.25).per_travel(0.05).returning();
 /// assert_eq!(day.spending(20, 60.0), 8.0);
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[must_use]
 pub struct Budget {
     total: f64,
     per_stop: f64,
@@ -36,11 +37,26 @@ impl Budget {
 
     /// This many stops, however far apart.
     pub fn stops(count: usize) -> Self {
-        Self::new(count as f64, 1.0, 0.0)
+        Self::of(count as f64)
     }
 
-    /// A `total` in any unit, such as hours, money or charge, of which a stop takes `per_stop` and each
-    /// unit of travel cost `per_travel`. To count the way home too, add [`returning`](Self::returning).
+    /// A `total` in any unit, such as hours, money or charge. A stop takes 1 of it and travel is free,
+    /// until you say otherwise. To count the way home too, add [`returning`](Self::returning).
+    pub fn of(total: f64) -> Self {
+        Self::new(total, 1.0, 0.0)
+    }
+
+    /// Sets what each stop takes of the total.
+    pub fn per_stop(self, per_stop: f64) -> Self {
+        Self { per_stop, ..self }
+    }
+
+    /// Sets what each unit of travel cost takes of it.
+    pub fn per_travel(self, per_travel: f64) -> Self {
+        Self { per_travel, ..self }
+    }
+
+    /// Short for [`of`](Self::of), [`per_stop`](Self::per_stop) and [`per_travel`](Self::per_travel).
     pub fn new(total: f64, per_stop: f64, per_travel: f64) -> Self {
         Self {
             total,

@@ -72,6 +72,7 @@ fn best_by_moments(
 /// Heads for the site that could most plausibly be the peak: the one with the highest mean plus some
 /// standard deviations (GP-UCB; Srinivas and others 2010).
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[doc(alias = "Bayesian optimization")]
 pub struct UpperBound {
     sds: f64,
     anywhere: bool,

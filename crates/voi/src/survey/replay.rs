@@ -52,6 +52,7 @@ const INTERVAL_SDS: f64 = 1.645;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
+#[must_use]
 pub struct Replays<'a> {
     rules: &'a Rules<'a>,
     truth: &'a [f64],

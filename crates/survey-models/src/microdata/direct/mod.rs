@@ -70,7 +70,7 @@ pub enum SingleCluster {
 /// # Limits
 ///
 /// - The error of a mean is too small in an area with few clusters. With just one it is 0, apart from
-///   rounding, and means "unknown". A model mends those errors from the sizes that
+///   rounding, and means "unknown". A model mends those errors from the sizes and clusters that
 ///   [`DirectEstimates::survey`] passes on.
 /// - A stratum with one sampled cluster is treated [conservatively](SingleCluster::Conservative), and
 ///   [listed](DirectEstimates::single_cluster_strata) in the result.
