@@ -32,7 +32,8 @@ pub struct RunOptions {
     seed: u64,
 
     /// Threads to use, which do not change the results [default: all cores]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     pub threads: Option<usize>,
 
     /// Print nothing but errors

@@ -133,8 +133,9 @@ impl Listing {
                 .find(|column| row.text(column) != first.text(column))
             {
                 bail!(row.error(format!(
-                    "`{column}` differs from that in row {}, of the same area. It must be the whole area's own \
-                     figure: list those in a second table, and pass it as --areas",
+                    "`{column}` differs from that in row {}, of the same area. It must be the \
+                     whole area's own figure: list those in a second table, and pass it as \
+                     --areas",
                     first.position()
                 )));
             }
@@ -175,8 +176,9 @@ impl Listing {
 
 pub fn listed_twice(row: Row<'_>, first_row: usize, column: &str) -> wherenext::io::Error {
     row.error(format!(
-        "{column} `{}` is in row {first_row} too. The table must have one row for each area: keep one year or \
-         sample, or use a code that tells areas of one name apart. For a row for each person, use --value",
+        "{column} `{}` is in row {first_row} too. The table must have one row for each area: \
+         keep one year or sample, or use a code that tells areas of one name apart. For a row \
+         for each person, use --value",
         row.text(column)
     ))
 }

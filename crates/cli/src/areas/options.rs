@@ -24,7 +24,7 @@ Examples:
   wherenext areas --demo
   wherenext areas counties.csv --area county --estimate rate --se rate_se --sampled n --covariate income
   wherenext areas deaths.csv --area code --cases deaths --population births --outlines counties.shp
-  wherenext areas interviews.csv --area district --value smokes --weight w --areas census.csv --population adults
+  wherenext areas interviews.csv --area district --value smokes --weight w --areas census.csv
 
 Results:
   report.html  the estimates and ranks, and how sure they are
@@ -96,7 +96,8 @@ pub struct CountOptions {
     pub cases: Option<String>,
 
     /// The column of expected cases. The estimates are then relative risks
-    #[arg(long, value_name = "COLUMN", requires = "cases", conflicts_with_all = ["sampled", "population"])]
+    #[arg(long, value_name = "COLUMN", requires = "cases")]
+    #[arg(conflicts_with_all = ["sampled", "population"])]
     pub expected: Option<String>,
 }
 
@@ -159,7 +160,8 @@ pub struct KnownOptions {
 #[command(group = ArgGroup::new("aim").args(["line", "target_se", "target_cv"]).multiple(true))]
 pub struct NextSurveyOptions {
     /// A threshold. Each area gets its chance of being above it, and a --budget goes to settling that
-    #[arg(long, value_name = "VALUE", allow_negative_numbers = true, value_parser = meeting(MODERATE))]
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    #[arg(value_parser = meeting(MODERATE))]
     pub line: Option<f64>,
 
     /// Plan a survey that brings every area's standard error down to this
@@ -167,7 +169,8 @@ pub struct NextSurveyOptions {
     target_se: Option<f64>,
 
     /// Or down to this share of its estimate, such as 0.2
-    #[arg(long, value_name = "SHARE", conflicts_with = "target_se", value_parser = meeting(POSITIVE))]
+    #[arg(long, value_name = "SHARE", conflicts_with = "target_se")]
+    #[arg(value_parser = meeting(POSITIVE))]
     target_cv: Option<f64>,
 
     /// The most that the next survey may cost

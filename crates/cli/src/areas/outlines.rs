@@ -182,7 +182,8 @@ fn best_join<'a>(
     joins.sort_by_key(|join| (is_called(join, &options.area), join.found));
     let Some(best) = joins.pop() else {
         bail!(
-            "{name}: {} the areas' names or codes, such as `{}`. Choose the field that does with --outline-key: there are {all_fields}",
+            "{name}: {} the areas' names or codes, such as `{}`. Choose the field that \
+                 does with --outline-key: there are {all_fields}",
             wanted.map_or("no field clearly holds".into(), |wanted| format!(
                 "there is no field `{wanted}` that holds"
             )),
@@ -198,7 +199,8 @@ fn best_join<'a>(
         .filter(|_| !is_called(&best, &options.area));
     ensure!(
         rival.is_none(),
-        "{name}: both `{}` and `{}` match the areas, in different ways. Choose one with --outline-key",
+        "{name}: both `{}` and `{}` match the areas, in different ways. Choose one with \
+             --outline-key",
         best.field,
         rival.map_or("", |rival| rival.field)
     );

@@ -183,7 +183,11 @@ fn of_estimates(
         ));
     }
     if given.sampled.is_none() {
-        run.note("The errors are taken as exact. Those of small samples are noisy, and the intervals are then too narrow: name the numbers --sampled if you can.".into());
+        run.note(
+            "The errors are taken as exact. Those of small samples are noisy, and the \
+             intervals are then too narrow: name the numbers --sampled if you can."
+                .into(),
+        );
     }
     let has_estimate = |row: &Row<'_>| {
         !row.is_missing(column) && !code.as_ref().is_some_and(|code| code.is_in(*row))
@@ -258,7 +262,11 @@ fn of_counts(
     }
     let overall = cases.iter().sum::<f64>() / bases.iter().sum::<f64>();
     if options.counts.expected.is_some() && !LIKELY_OVERALL_RISKS.contains(&overall) {
-        run.note(format!("The cases are {} times those --expected in all. If that column counts people, pass it as --population.", number(overall)));
+        run.note(format!(
+            "The cases are {} times those --expected in all. If that column counts people, \
+             pass it as --population.",
+            number(overall)
+        ));
     }
     Ok(match sampled {
         Some(_) => Survey::from_counts(&cases, &bases)?,

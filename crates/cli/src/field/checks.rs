@@ -123,7 +123,8 @@ pub fn check_near(
     let is_mostly_far = |far: usize| 2 * far > places.len();
     if allows || !is_mostly_far(far) {
         return Ok(Some(format!(
-            "{} far outside the readings, where the map says little but their average and its spread.",
+            "{} far outside the readings, where the map says little but their average \
+                 and its spread.",
             counted(far, "place") + if far == 1 { " is" } else { " are" }
         )));
     }
@@ -131,7 +132,8 @@ pub fn check_near(
     let mut question = if frame.crs.is_some() {
         "Are both in the same coordinate system and unit?"
     } else {
-        "Are both in the same coordinate system and unit? If they are not, name that of the readings with --crs."
+        "Are both in the same coordinate system and unit? If they are not, name that of \
+             the readings with --crs."
     };
     for slip in 0..slips([0.0; 2]).len() {
         if !is_mostly_far(
@@ -145,8 +147,8 @@ pub fn check_near(
         }
     }
     bail!(
-        "{}: most of its places are far outside the readings. They lie within {}, and the readings within {}. \
-         {question} To map them even so, add --extrapolate",
+        "{}: most of its places are far outside the readings. They lie within {}, and the \
+         readings within {}. {question} To map them even so, add --extrapolate",
         path.display(),
         describe(frame, &extent),
         describe(frame, readings)
@@ -191,7 +193,8 @@ pub fn check_covariates(
                     || quantile(&beyond, 0.5) > MOST_RANGES_BEYOND_FOR_HALF
                 {
                     let expected = format!(
-                        "near the readings' range of {} to {}. Is it in their unit? To map it even so, add --extrapolate",
+                        "near the readings' range of {} to {}. Is it in their unit? To map \
+                         it even so, add --extrapolate",
                         number(least),
                         number(greatest)
                     );

@@ -113,8 +113,8 @@ fn no_coordinates(path: &Path, header: &[String]) -> anyhow::Error {
         return anyhow!("{}: it has no header, or is empty", path.display());
     }
     anyhow!(
-        "{}: no columns of coordinates were found among {}. Name them with --lon and --lat if they are degrees, \
-         or else with --x and --y",
+        "{}: no columns of coordinates were found among {}. Name them with --lon and --lat if \
+         they are degrees, or else with --x and --y",
         path.display(),
         listed(header.iter().map(|name| format!("`{name}`")))
     )
@@ -214,8 +214,9 @@ impl CoordinateOptions {
         }
         let [x, y] = &located.names;
         bail!(
-            "{}: the columns `{x}` and `{y}` look like degrees, whose distances are not those of a plane. Say \
-             which is which with --lon and --lat, or add --planar if they are not degrees",
+            "{}: the columns `{x}` and `{y}` look like degrees, whose distances are not those of \
+             a plane. Say which is which with --lon and --lat, or add --planar if they are not \
+             degrees",
             located.table.path().display()
         )
     }

@@ -48,8 +48,9 @@ impl Fitted {
                 let distance = format!("Distance apart ({})", self.readings.frame.distance_unit());
                 run.report.diagnostics.figure(
                     chart.title("The variogram").x(distance.as_str()).render(),
-                    "How much two readings differ, by their distance apart. The fitted line should pass \
-                     through the dots at short distances, which are what a map relies on.",
+                    "How much two readings differ, by their distance apart. The fitted line \
+                     should pass through the dots at short distances, which are what a map \
+                     relies on.",
                 )?;
             }
             Err(error) => run.note(format!("There is no variogram: {error}.")),
@@ -144,8 +145,8 @@ impl Fitted {
 
     fn verdict(&self, scores: &Scorecard, spread: f64) -> String {
         let mut verdict = format!(
-            "Predicting each {} from the others, the typical error is {} (root mean square), against {} for a \
-             flat average, and {} of readings fall inside their 90% intervals.",
+            "Predicting each {} from the others, the typical error is {} (root mean square), \
+             against {} for a flat average, and {} of readings fall inside their 90% intervals.",
             if self.has_stations() {
                 "site"
             } else {
@@ -160,7 +161,8 @@ impl Fitted {
             verdict += " That is too few: take the intervals as too narrow.";
         }
         if scores.rmse > 0.97 * spread {
-            verdict += " So neighbouring readings say little about one another, and the map is nearly flat.";
+            verdict += " So neighbouring readings say little about one another, and the map is \
+                 nearly flat.";
         }
         verdict
     }
@@ -192,8 +194,8 @@ impl Fitted {
             run.answer(
                 &format!("Set aside: {}.", counted(wild.len(), "reading")),
                 &format!(
-                    "No neighbour comes near {}. A real hot spot with one reading looks the same as a slip, so \
-                     look each up, or measure there again.",
+                    "No neighbour comes near {}. A real hot spot with one reading looks the same \
+                     as a slip, so look each up, or measure there again.",
                     listed(each)
                 ),
             );
@@ -269,17 +271,37 @@ impl Fitted {
         let is_skewed = values.iter().all(|&value| value >= 0.0)
             && mean(&values) > SKEWED_RATIO * median(&values);
         if is_skewed && readings.kind == Kind::Measurements(Transform::Identity) {
-            run.note("The values are skewed. Try --scale log, or --counts or --presence if they are such, and compare the cross-validation.".into());
+            run.note(
+                "The values are skewed. Try --scale log, or --counts or --presence if they \
+                 are such, and compare the cross-validation."
+                    .into(),
+            );
         }
 
         let limits = &mut run.report.limits;
-        limits.push("The map takes the pattern to be of one kind everywhere. It knows of no wall, river or source between readings.".into());
-        limits.push("Cross-validation tests the map as near to readings as they are to each other. In a wide gap it is less sure than that.".into());
+        limits.push(
+            "The map takes the pattern to be of one kind everywhere. It knows of no wall, \
+             river or source between readings."
+                .into(),
+        );
+        limits.push(
+            "Cross-validation tests the map as near to readings as they are to each other. \
+             In a wide gap it is less sure than that."
+                .into(),
+        );
         if readings.values.len() < FEW_READINGS {
-            limits.push("With so few readings, how far each one reaches is itself uncertain. The intervals allow for that.".into());
+            limits.push(
+                "With so few readings, how far each one reaches is itself uncertain. The \
+                 intervals allow for that."
+                    .into(),
+            );
         }
         if readings.frame.crs.is_none() {
-            limits.push("The coordinates' place on the globe is not known, so the GIS files have none. --crs gives it.".into());
+            limits.push(
+                "The coordinates' place on the globe is not known, so the GIS files have \
+                 none. --crs gives it."
+                    .into(),
+            );
         }
     }
 }

@@ -136,7 +136,8 @@ impl<'a> Figures<'a> {
     }
 
     pub fn add_sds(&self, section: &mut Section, surface: &Surface) -> Result<()> {
-        let caption = "Dark is uncertain. About two values in three lie within one standard deviation of the estimate.";
+        let caption = "Dark is uncertain. About two values in three lie within one standard deviation \
+             of the estimate.";
         Ok(section.figure(self.with_readings(self.sds(surface)).render(), caption)?)
     }
 
@@ -150,7 +151,8 @@ impl<'a> Figures<'a> {
             .choropleth(&values, self.axis(&self.readings.name, &values))
             .title("The readings");
         let caption = if latest.len() < sites.points.len() {
-            "What was measured. A site with several readings shows one: the latest, if they have times."
+            "What was measured. A site with several readings shows one: the latest, if \
+                 they have times."
         } else {
             "What was measured."
         };

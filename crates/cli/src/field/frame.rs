@@ -75,8 +75,8 @@ impl Frame {
                 .convert_all(points, ours)
                 .with_context(|| path.display().to_string()),
             (Some(theirs), None) if theirs.is_degrees() => bail!(
-                "{} is in degrees, but the readings are on a plane. Name the readings' coordinate system with \
-                 --crs, such as --crs 32633 for UTM zone 33 north",
+                "{} is in degrees, but the readings are on a plane. Name the readings' \
+                 coordinate system with --crs, such as --crs 32633 for UTM zone 33 north",
                 path.display()
             ),
             _ => Ok(points.to_vec()),

@@ -160,7 +160,8 @@ impl PlaceOptions {
                     distinct.windows(2).map(|pair| pair[1] - pair[0]),
                 ));
                 run.note(format!(
-                    "The plan is for a round of readings {} {} after the last. --when sets another time.",
+                    "The plan is for a round of readings {} {} after the last. --when \
+                         sets another time.",
                     number(step),
                     clock.unit()
                 ));
@@ -183,7 +184,8 @@ impl Targets {
     pub fn at_points(readings: &Readings, points: Vec<[f64; 2]>) -> Result<Self> {
         if let Some(covariate) = readings.sites.covariates.first() {
             bail!(
-                "`{}` must be known at every place to map: list the places with it in a table, and pass that as --at",
+                "`{}` must be known at every place to map: list the places with it in a \
+                     table, and pass that as --at",
                 covariate.name
             );
         }

@@ -174,11 +174,15 @@ impl Readings {
         match self.frame.for_geojson(&self.sites.points[..1]) {
             Ok(places) => {
                 let [longitude, latitude] = places[0];
-                run.note(format!("In {crs}, the first reading is at latitude {latitude:.3}, longitude {longitude:.3}."));
+                run.note(format!(
+                    "In {crs}, the first reading is at latitude {latitude:.3}, longitude \
+                     {longitude:.3}."
+                ));
                 Ok(())
             }
             Err(error) => bail!(
-                "the readings cannot be placed on the globe: {error}. Leave out --crs to map them even so"
+                "the readings cannot be placed on the globe: {error}. Leave out --crs \
+                     to map them even so"
             ),
         }
     }

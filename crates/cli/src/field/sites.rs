@@ -124,14 +124,15 @@ impl Clock {
     }
 
     pub fn read(&self, rows: &[Row<'_>]) -> Result<Vec<f64>> {
-        let time = |row: &Row<'_>| {
-            match &self.notation {
+        let time = |row: &Row<'_>| match &self.notation {
             Notation::Numbers => Ok(row.number(&self.column, MODERATE)?),
             Notation::Dates(Some(format)) => Ok(row.days(&self.column, Some(format))?),
             Notation::Dates(None) => row.days(&self.column, None).map_err(|error| {
-                anyhow!("{error}. For other dates give --date-format, such as %d/%m/%Y or \"%m/%d/%Y %H:%M\"")
+                anyhow!(
+                    "{error}. For other dates give --date-format, such as %d/%m/%Y or \
+                     \"%m/%d/%Y %H:%M\""
+                )
             }),
-        }
         };
         rows.iter().map(time).collect()
     }

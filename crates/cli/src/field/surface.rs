@@ -23,7 +23,8 @@ const MOST_CELLS_IN_GEOJSON: usize = 200_000;
 #[command(next_help_heading = "The question")]
 pub struct LineOptions {
     /// A limit or threshold. Each place gets its chance of being above it
-    #[arg(long, value_name = "VALUE", allow_negative_numbers = true, value_parser = meeting(MODERATE))]
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    #[arg(value_parser = meeting(MODERATE))]
     line: Option<f64>,
 
     /// It is the places below the --line that matter
@@ -152,9 +153,15 @@ impl Surface {
             let surely_not = count(|chance| chance <= 1.0 - SURE);
             let expected: f64 = chances.iter().sum();
             run.answer(
-                &format!("Expect {name} to be {} at about {} of {}.", line.phrase(), whole(expected.round() as usize), counted(chances.len(), targets.noun)),
                 &format!(
-                    "With 95% confidence or more, {} are and {} are not. The other {} could go either way.",
+                    "Expect {name} to be {} at about {} of {}.",
+                    line.phrase(),
+                    whole(expected.round() as usize),
+                    counted(chances.len(), targets.noun)
+                ),
+                &format!(
+                    "With 95% confidence or more, {} are and {} are not. The other {} \
+                         could go either way.",
                     whole(surely_beyond),
                     whole(surely_not),
                     whole(chances.len() - surely_beyond - surely_not)
@@ -171,9 +178,14 @@ impl Surface {
         let [east, north] = &fitted.readings.frame.names;
         let [low, high] = self.intervals[highest].map(number);
         run.answer(
-            &format!("The map of {name} runs from {} to {}.", number(self.means[lowest]), number(self.means[highest])),
             &format!(
-                "It covers {}, from {}. It is highest at {east} {x}, {north} {y}, where {} has a 90% chance of being from {low} to {high}.",
+                "The map of {name} runs from {} to {}.",
+                number(self.means[lowest]),
+                number(self.means[highest])
+            ),
+            &format!(
+                "It covers {}, from {}. It is highest at {east} {x}, {north} {y}, where \
+                     {} has a 90% chance of being from {low} to {high}.",
                 targets.description,
                 counted(fitted.readings.values.len(), "reading"),
                 self.subject()

@@ -29,6 +29,22 @@ pub struct Progress {
     pub own_readings: usize,
 }
 
+impl Progress {
+    /// Whether the last stop has a reading, which the fit set aside.
+    fn ends_on_a_wild_reading(&self, fitted: &Fitted) -> bool {
+        let Some(latest) = self.own_readings.checked_sub(1) else {
+            return false;
+        };
+        let is_of_last_stop = fitted.readings.sites.points.get(latest) == self.stops.last();
+        is_of_last_stop
+            && fitted
+                .fit
+                .wild_readings()
+                .iter()
+                .any(|wild| wild.index == latest)
+    }
+}
+
 pub struct Advice {
     pub next: Next,
     /// Why, as a sentence.
@@ -85,37 +101,53 @@ pub fn follow_the_map(
     progress: &Progress,
     fitted: &Fitted,
 ) -> Result<Advice> {
-    run.console.stage("Choosing the next stop", || {
-        let belief = FieldBelief::from_fit(&fitted.fit, &ground.targets.sites.to_places())?;
-        let rates = fitted.readings.rates();
-        let mut advice = match options.question.line() {
-            Some(line) => {
-                let latent = rates.iter().map(|&rate| belief.latent_value(rate)).filter(|value| value.is_finite());
-                // Presences have no finite log odds, whose own unit serves.
-                let spread = Some(standard_deviation(&Vec::from_iter(latent))).filter(|&spread| spread > 0.0);
-                let policy = &Balanced::new(PEAK_SHARE * ground.points.len() as f64 / spread.unwrap_or(1.0));
-                let threshold = line.threshold().loss(Loss::Costs { miss: options.miss_cost, false_alarm: 1.0 });
-                let reason = "A reading there does most to settle the line and to find the peak.";
-                ask(run, options, ground, progress, Question { belief, threshold, policy, reason })?
-            }
-            None => {
-                let threshold = Threshold::above(rates.iter().copied().fold(f64::NEG_INFINITY, f64::max));
-                let policy = &UpperBound::anywhere(HOPEFUL_SDS);
-                let reason = "That is where the peak could most plausibly be.";
-                ask(run, options, ground, progress, Question { belief, threshold, policy, reason })?
-            }
-        };
+    let belief = FieldBelief::from_fit(&fitted.fit, &ground.targets.sites.to_places())?;
+    let rates = fitted.readings.rates();
+    let balanced = Balanced::new(peak_worth(&belief, &rates));
+    let hopeful = UpperBound::anywhere(HOPEFUL_SDS);
+    let question = match options.question.line() {
+        Some(line) => Question {
+            belief,
+            threshold: line.threshold().loss(Loss::Costs {
+                miss: options.miss_cost,
+                false_alarm: 1.0,
+            }),
+            policy: &balanced,
+            reason: "A reading there does most to settle the line and to find the peak.",
+        },
+        None => Question {
+            belief,
+            threshold: Threshold::above(rates.iter().copied().fold(f64::NEG_INFINITY, f64::max)),
+            policy: &hopeful,
+            reason: "That is where the peak could most plausibly be.",
+        },
+    };
+    let mut advice = run.console.stage("Choosing the next stop", || {
+        ask(run, options, ground, progress, question)
+    })?;
 
-        // The fit sets a lone wild reading aside, and that may be just what the survey is looking for.
-        let is_latest = |index: usize| index + 1 == progress.own_readings && fitted.readings.sites.points.get(index) == progress.stops.last();
-        if let (Next::Go { .. }, Some(&here)) = (&advice.next, progress.visited.last())
-            && fitted.fit.wild_readings().iter().any(|wild| is_latest(wild.index))
-        {
-            advice.next = Next::Go { site: here, cost: 0.0, goal: here };
-            advice.reason = "Stay, and read again: the last reading is far from all the others, and is believed only if another agrees.";
-        }
-        Ok(advice)
-    })
+    // The fit sets a lone wild reading aside, and that may be just what the survey is looking for.
+    if let (Next::Go { .. }, Some(&here)) = (&advice.next, progress.visited.last())
+        && progress.ends_on_a_wild_reading(fitted)
+    {
+        advice.next = Next::Go {
+            site: here,
+            cost: 0.0,
+            goal: here,
+        };
+        advice.reason = "Stay, and read again: the last reading is far from all the others, and \
+                         is believed only if another agrees.";
+    }
+    Ok(advice)
+}
+
+/// The loss of falling short of the peak by one unit of the belief's scale.
+fn peak_worth(belief: &FieldBelief, rates: &[f64]) -> f64 {
+    let mut latent = Vec::from_iter(rates.iter().map(|&rate| belief.latent_value(rate)));
+    latent.retain(|value| value.is_finite());
+    // Presences have no finite log odds, whose own unit serves.
+    let spread = Some(standard_deviation(&latent)).filter(|&spread| spread > 0.0);
+    PEAK_SHARE * belief.places() as f64 / spread.unwrap_or(1.0)
 }
 
 struct Question<'a, B> {

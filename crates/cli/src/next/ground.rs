@@ -143,7 +143,8 @@ fn read_roads(run: &mut Run, frame: &Frame, path: &Path) -> Result<(Roads, Plane
     let parts = roads.components();
     if parts.len() > 1 {
         run.note(format!(
-            "The roads fall into {} that cannot all be driven between, the largest with {} of {}. Lines join only where they share a vertex.",
+            "The roads fall into {} that cannot all be driven between, the largest with \
+                 {} of {}. Lines join only where they share a vertex.",
             counted(parts.len(), "part"),
             parts[0].len(),
             counted(points.len(), "point")

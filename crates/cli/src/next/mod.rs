@@ -62,14 +62,16 @@ pub struct Options {
     question: LineOptions,
 
     /// How many times worse it is to miss a place beyond the --line than to flag one wrongly
-    #[arg(long, value_name = "RATIO", default_value_t = 1.0, requires = "line", value_parser = meeting(POSITIVE))]
+    #[arg(long, value_name = "RATIO", default_value_t = 1.0, requires = "line")]
+    #[arg(value_parser = meeting(POSITIVE))]
     miss_cost: f64,
 
     #[command(flatten)]
     travel: TravelOptions,
     #[command(
         flatten,
-        next_help_heading = "Where to stop (along the --roads, at a table's places, or anywhere in an outline)"
+        next_help_heading = "Where to stop (along the --roads, at a table's places, or anywhere in an \
+             outline)"
     )]
     places: PlaceOptions,
 }
@@ -90,7 +92,13 @@ struct TravelOptions {
     stops: usize,
 
     /// A budget in hours, money or any other unit, in place of --stops
-    #[arg(long, value_name = "AMOUNT", conflicts_with = "stops", requires = "per_stop", value_parser = meeting(POSITIVE))]
+    #[arg(
+        long,
+        value_name = "AMOUNT",
+        conflicts_with = "stops",
+        requires = "per_stop"
+    )]
+    #[arg(value_parser = meeting(POSITIVE))]
     budget: Option<f64>,
 
     /// What a stop takes of the --budget

@@ -173,7 +173,8 @@ impl Setting<'_> {
         let share = percent(worth.value / ceiling);
         match self.surface.line {
             Some(_) => format!(
-                "Today's map is expected to have {} {}. The plan should put right about {} of those, or {share}.",
+                "Today's map is expected to have {} {}. The plan should put right about \
+                     {} of those, or {share}.",
                 number(ceiling),
                 self.loss(),
                 number(worth.value)
@@ -201,8 +202,9 @@ impl Setting<'_> {
                 .geojson_of_points(table, points)?,
         );
         run.report.limits.push(format!(
-            "The worth of {} is worked out to within ± {}. It is an average over what the readings might show, \
-             and takes the model as right: one real round can do far better or far worse.",
+            "The worth of {} is worked out to within ± {}. It is an average over what the \
+             readings might show, and takes the model as right: one real round can do far better \
+             or far worse.",
             number(worth.value),
             number(worth.estimate().standard_error)
         ));

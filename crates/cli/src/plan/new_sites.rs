@@ -87,7 +87,8 @@ fn add_figures(
     }
     let caption = match setting.surface.line {
         Some(_) => {
-            "The darkest places are surely so. New readings go to wide stretches of close calls, where blue meets orange."
+            "The darkest places are surely so. New readings go to wide stretches of \
+                 close calls, where blue meets orange."
         }
         None => "New readings go where they tell about the most uncertain ground.",
     };
@@ -153,7 +154,10 @@ fn add_tables(run: &mut Run, setting: &Setting<'_>, plan: &Recommendation) -> Re
     }
     if !rows.is_empty() {
         run.report.evidence.heading("The new readings");
-        run.report.evidence.text("Each adds the most, of those left, to the ones above it. If you can take only some, take the first.");
+        run.report.evidence.text(
+            "Each adds the most, of those left, to the ones above it. If you can take only \
+             some, take the first.",
+        );
         run.report.evidence.table(header, rows);
     }
 

@@ -20,7 +20,7 @@ With a --line, the plan is the one that settles the most places. Without, it mak
 Examples:
   wherenext plan --demo
   wherenext plan wells.csv --value nitrate --line 50 --count 10
-  wherenext plan --fit results/map/fit.json --at farms.csv --line 50 --budget 4000 --cost price --weight people
+  wherenext plan --fit results/map/fit.json --at farms.csv --line 50 --budget 4000 --cost price
   wherenext plan gauges.csv --value rain --close 5
 
 Results:
@@ -91,7 +91,13 @@ pub struct TermOptions {
 
     /// For those two, if the readings have no --time: the correlation, from 0 to 1, between their pattern
     /// and that of the period which the stations are kept for
-    #[arg(long, value_name = "CORRELATION", default_value_t = 0.5, requires = "revision", value_parser = meeting(PROBABILITY))]
+    #[arg(
+        long,
+        value_name = "CORRELATION",
+        default_value_t = 0.5,
+        requires = "revision"
+    )]
+    #[arg(value_parser = meeting(PROBABILITY))]
     pub persistence: f64,
 }
 

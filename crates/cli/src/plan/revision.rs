@@ -77,7 +77,8 @@ impl Network {
 
         if self.sites.times.is_none() {
             run.note(format!(
-                "The stations are valued for a later period, whose pattern has a correlation of {} with this one's. --persistence sets that.",
+                "The stations are valued for a later period, whose pattern has a \
+                     correlation of {} with this one's. --persistence sets that.",
                 terms.persistence
             ));
         }
@@ -110,11 +111,25 @@ impl Network {
             .iter()
             .filter_map(|&site| self.name(&setting.fitted.readings, site));
         run.answer(
-            &format!("{} {} of {}: {}.", if is_closing { "Close" } else { "Move" }, revision.closed.len(), counted(self.size(), "station"), listed(names)),
             &format!(
-                "A round of readings then tells {}% {} than it does today, when it is worth a cut of {} in {}.",
-                significant(100.0 * (revision.change.value / revision.before.value).abs(), 2),
-                if revision.change.value < 0.0 { "less" } else { "more" },
+                "{} {} of {}: {}.",
+                if is_closing { "Close" } else { "Move" },
+                revision.closed.len(),
+                counted(self.size(), "station"),
+                listed(names)
+            ),
+            &format!(
+                "A round of readings then tells {}% {} than it does today, when it is \
+                     worth a cut of {} in {}.",
+                significant(
+                    100.0 * (revision.change.value / revision.before.value).abs(),
+                    2
+                ),
+                if revision.change.value < 0.0 {
+                    "less"
+                } else {
+                    "more"
+                },
                 number(revision.before.value),
                 setting.loss()
             ),

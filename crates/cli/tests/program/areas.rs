@@ -117,7 +117,8 @@ fn records_are_joined_to_their_areas_though_zeros_were_dropped() -> anyhow::Resu
     let desk = Desk::new()
         .with("people.csv", &text)
         .with("table.csv", estimates(1.0));
-    let line = "areas people.csv --area code --value smokes --weight weight --areas table.csv --population adults";
+    let line = "areas people.csv --area code --value smokes --weight weight --areas table.csv \
+         --population adults";
     desk.run(line);
 
     let direct = SampleDesign::new(&areas)

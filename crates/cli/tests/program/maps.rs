@@ -267,3 +267,13 @@ fn the_grid_keeps_near_the_readings_and_a_log_mean_stays_in_its_interval_far_awa
     let [means, highs] = ["mean", "high"].map(|name| desk.numbers("map.csv", name));
     assert!(means.iter().zip(&highs).all(|(mean, high)| mean < high));
 }
+
+/// The file is of simulated readings. Never write it again: add another for a new format.
+#[test]
+fn a_fit_of_format_1_opens_and_gives_its_map() {
+    let desk = Desk::new()
+        .with("saved.json", include_str!("../data/fit.v1.json"))
+        .with("places.csv", "x,y,soil\n30,40,clay\n");
+    desk.run("map --fit saved.json --at places.csv");
+    assert!((desk.numbers("map.csv", "mean")[0] - 44.879).abs() < 0.01);
+}

@@ -54,7 +54,10 @@ fn a_plan_keeps_to_its_terms() {
         )
     });
     let desk = usual_desk().with("places.csv", at);
-    desk.run(&format!("{PLAN} --budget 20 --cost price --allowed open --required must --weight people --spacing 250"));
+    desk.run(&format!(
+        "{PLAN} --budget 20 --cost price --allowed open --required must --weight people \
+         --spacing 250"
+    ));
 
     let points = Vec::from_iter(picks(&desk).into_iter().map(|place| places()[place]));
     assert!(points.len() >= 3 && points[0] == [50.0, 50.0]);

@@ -92,7 +92,8 @@ fn the_schools_counties_are_estimated_well_and_honestly() -> Result<()> {
             }
             let desk = Desk::new().with("table.csv", text);
             desk.run(&format!(
-                "areas table.csv --area county --estimate {column} --se {column}_se --sampled sampled --population schools --covariate meals"
+                "areas table.csv --area county --estimate {column} --se {column}_se \
+                     --sampled sampled --population schools --covariate meals"
             ));
             let [estimates, lows, highs] =
                 ["estimate", "low", "high"].map(|name| desk.numbers("areas.csv", name));

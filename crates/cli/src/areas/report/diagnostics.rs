@@ -37,7 +37,8 @@ impl Page<'_> {
         run.answer(
             "How sure it is.",
             &format!(
-                "Foretelling each area's survey from other areas, {} fall inside their 90% intervals. A typical estimate rests {} on the area's own survey.",
+                "Foretelling each area's survey from other areas, {} fall inside their \
+                     90% intervals. A typical estimate rests {} on the area's own survey.",
                 percent(coverage),
                 percent(median(&weights))
             ),
@@ -52,7 +53,11 @@ impl Page<'_> {
                 .percent()
                 .range(0.0, 1.0))
             .y("Areas");
-        section.figure(chart.render(), "Cross-validation. About level is right. High ends mean that the intervals are too narrow.")?;
+        section.figure(
+            chart.render(),
+            "Cross-validation. About level is right. High ends mean that the intervals are \
+             too narrow.",
+        )?;
 
         let surprises = Vec::from_iter(
             held_out
@@ -69,7 +74,8 @@ impl Page<'_> {
             return Ok(());
         }
         let note = format!(
-            "The surveys of {} are far from what the others suggest, and were kept. Check them for slips: {}.",
+            "The surveys of {} are far from what the others suggest, and were kept. \
+                 Check them for slips: {}.",
             counted(doubted.len(), "area"),
             listed(self.names(&doubted))
         );

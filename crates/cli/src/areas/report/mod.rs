@@ -63,8 +63,12 @@ pub fn write(
     }
     page.add_model(&mut run.report.diagnostics);
     run.report.limits = vec![
-        "An area with a small sample is drawn towards what the others suggest. One that is truly unlike them, in a way that no covariate shows, is drawn in too far.".into(),
-        "The errors are those of sampling. A bias that the whole survey shares, such as who does not answer, stays in the estimates.".into(),
+        "An area with a small sample is drawn towards what the others suggest. One that \
+             is truly unlike them, in a way that no covariate shows, is drawn in too far."
+            .into(),
+        "The errors are those of sampling. A bias that the whole survey shares, such as \
+             who does not answer, stays in the estimates."
+            .into(),
     ];
     Ok(())
 }
@@ -108,7 +112,8 @@ impl Page<'_> {
         let [highest, lowest] = [order[0], order[order.len() - 1]];
         let unsampled = direct.iter().filter(|reading| reading.is_none()).count();
         let mut text = format!(
-            "Its estimate and 90% interval are {}, and its true rank could be from {} to {}. The lowest is {}, at {}.",
+            "Its estimate and 90% interval are {}, and its true rank could be from {} \
+                 to {}. The lowest is {}, at {}.",
             self.with_interval(highest),
             rank_intervals[highest][0],
             rank_intervals[highest][1],

@@ -36,7 +36,10 @@ impl Page<'_> {
             &effect,
         );
         run.summary["next_survey"] = json!({
-            "interviews": interviews, "cost": plan.cost, "loss_before": plan.loss_before, "loss_after": plan.loss_after
+            "interviews": interviews,
+            "cost": plan.cost,
+            "loss_before": plan.loss_before,
+            "loss_after": plan.loss_after,
         });
     }
 
