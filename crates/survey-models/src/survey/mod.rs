@@ -53,8 +53,16 @@ pub struct Survey {
     exact: Vec<usize>,
     /// Whether the counts are of events, with no upper limit.
     is_of_events: bool,
-    /// The number of clusters behind each area's standard error, if that is known.
-    clusters: Option<Vec<usize>>,
+    /// The clusters behind each area's standard error, if they are known.
+    clusters: Option<Vec<Clusters>>,
+}
+
+/// The first-stage clusters that one area's sample came from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Clusters {
+    pub count: usize,
+    /// What the area's variance must be multiplied by to be unbiased.
+    pub correction: f64,
 }
 
 impl TryFrom<Vec<Option<Reading>>> for Survey {
@@ -150,10 +158,10 @@ impl Survey {
         self.checked()
     }
 
-    /// Gives the number of first-stage clusters that each area's sample came from. An error that rests
+    /// Gives the first-stage clusters that each area's sample came from. An error that rests
     /// on two or three is very noisy, however many units they hold, so it is pooled the more.
-    pub fn clusters(mut self, clusters: &[usize]) -> Result<Self, Error> {
-        self.clusters = Some(clusters.to_vec());
+    pub(crate) fn clusters(mut self, clusters: Vec<Clusters>) -> Result<Self, Error> {
+        self.clusters = Some(clusters);
         self.checked()
     }
 
@@ -202,6 +210,8 @@ impl Survey {
         }
         if let Some(clusters) = &self.clusters {
             check::length("clusters", clusters.len(), self.areas())?;
+            let corrections: Vec<f64> = clusters.iter().map(|own| own.correction).collect();
+            check::AMOUNT.all("the clusters' corrections", &corrections)?;
         }
         check::indices("the areas known exactly", &self.exact, self.areas())?;
         self.exact.sort_unstable();

@@ -189,16 +189,14 @@ impl Survey {
             else {
                 continue;
             };
-            let draws = self
-                .clusters
-                .as_ref()
-                .map_or(size, |all| size.min(all[area] as f64));
+            let clusters = self.clusters.as_ref().map(|all| all[area]);
+            let draws = clusters.map_or(size, |own| size.min(own.count as f64));
             if reading.counted || draws <= 1.0 || self.is_exact(area) || !has_error(reading) {
                 continue;
             }
             let unsampled = 1.0 - self.sampled_share(area);
             let estimated = |variance: f64, degrees_of_freedom| Estimated {
-                variance: variance / unsampled,
+                variance: variance * clusters.map_or(1.0, |own| own.correction) / unsampled,
                 size,
                 degrees_of_freedom,
             };

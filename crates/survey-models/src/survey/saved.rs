@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reading, Survey};
+use super::{Clusters, Reading, Survey};
 use crate::Error;
 
 /// A survey with nothing but readings is saved as their list.
@@ -16,7 +16,7 @@ pub(super) enum Saved {
         exact: Vec<usize>,
         is_of_events: bool,
         #[serde(default)]
-        clusters: Option<Vec<usize>>,
+        clusters: Option<Vec<Clusters>>,
     },
 }
 

@@ -5,6 +5,7 @@ use wherenext_traits::check;
 
 use super::stages::{Linearised, Stages};
 use crate::microdata::grouping::{Grouping, positions, unlisted};
+use crate::survey::Clusters;
 use crate::{Error, Reading, Survey};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,7 +95,8 @@ impl DirectEstimates {
     /// The estimates as a [`Survey`] of `all_areas`, sampled or not, in that order. Labels are matched
     /// as text. Fails if one is listed twice, or a sampled one is not listed.
     ///
-    /// The error of a mean from few clusters runs low, by half in variance with two, and is corrected.
+    /// The error of a mean from few clusters runs low, by half in variance with two, and is very noisy.
+    /// The survey remembers the clusters, so that a model can allow for both.
     ///
     /// Means and proportions come with their [sizes](Survey::sizes). Totals do not, since their
     /// variances grow with the size, and cannot be pooled as those of means are. It is usually better to
@@ -103,21 +105,23 @@ impl DirectEstimates {
         let all_areas: Vec<String> = all_areas.iter().map(ToString::to_string).collect();
         let positions = positions(&all_areas)?;
         let mut readings = vec![None; all_areas.len()];
-        let mut clusters = vec![0; all_areas.len()];
+        let mut clusters = vec![Clusters::default(); all_areas.len()];
         for (index, area) in self.areas.iter().enumerate() {
             let Some(&position) = positions.get(area.label.as_str()) else {
                 return Err(unlisted(index, &area.label));
             };
-            clusters[position] = area.clusters;
-            let factor = self.few_clusters_factors.get(index).copied().unwrap_or(1.0);
+            clusters[position] = Clusters {
+                count: area.clusters,
+                correction: self.few_clusters_factors.get(index).copied().unwrap_or(1.0),
+            };
             readings[position] = Some(Reading {
                 estimate: area.estimate,
-                standard_error: area.standard_error * factor.sqrt(),
+                standard_error: area.standard_error,
                 size: (self.statistic == Statistic::Mean).then_some(area.size as f64),
                 counted: false,
             });
         }
-        Survey::try_from(readings)?.clusters(&clusters)
+        Survey::try_from(readings)?.clusters(clusters)
     }
 }
 
