@@ -1,13 +1,11 @@
 """Make the GIS tests' fixtures with pyproj and GDAL's programs. The shapes are simulated.
 
-python gis_fixtures.py             # writes ../tests/data
-python gis_fixtures.py sweep.json  # every registered system, for the ignored test `sweep`
+python gis_fixtures.py  # writes ../tests/data
 """
 
 import json
 import math
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -100,24 +98,7 @@ def geotiffs() -> None:
         run("gdal_translate", "-q", "-a_srs", f"EPSG:{code}", source, DATA / f"gdal_{code}.tif")
 
 
-def sweep(path: Path) -> None:
-    systems = []
-    for code in REGISTER:
-        try:
-            crs = CRS(code)
-            if crs.is_geocentric or crs.is_vertical:
-                raise pyproj.exceptions.CRSError("not horizontal")
-            prj = crs.to_wkt("WKT1_ESRI") if len(crs.axis_info) == 2 else ""
-            systems.append(system(code, prj, crs.to_wkt("WKT1_GDAL") if prj else ""))
-        except pyproj.exceptions.ProjError:
-            systems.append({"code": code, "geographic": None, "prj": "", "ogc": "", "places": []})
-    write_systems(path, VERSIONS, systems)
-
-
 def main() -> None:
-    if len(sys.argv) > 1:
-        sweep(Path(sys.argv[1]))
-        return
     made_with = f"{VERSIONS}, PROJ {pyproj.proj_version_str}; the rest by {run('ogr2ogr', '--version')}"
     systems = [system(code, gdal_prj(code), CRS(code).to_wkt("WKT1_GDAL")) for code in map(int, COMMON_CODES.split())]
     write_systems(DATA / "systems.json", made_with, systems)

@@ -107,35 +107,3 @@ fn the_prj_that_gdal_writes_is_identified() {
         assert_eq!(Crs::from_wkt(&system.ogc).unwrap(), epsg(system.code));
     }
 }
-
-/// Prints each system's errors in metres, in the middle of its area of use and at worst.
-#[test]
-#[ignore = "reads the file that `gis_fixtures.py FILE` writes, named by the variable SWEEP"]
-fn sweep() {
-    let path = std::env::var_os("SWEEP").unwrap();
-    let shown = |error: Result<f64, Error>| match error {
-        Ok(metres) => format!("{metres:.4}"),
-        Err(error) => error.to_string(),
-    };
-    println!("\ncode\tfrom\tfound\town datum\tWGS 84, middle\tWGS 84");
-    for system in systems(path.as_ref()) {
-        let code = system.code;
-        let middle = &system.places[..system.places.len().min(1)];
-        for (source, crs) in [
-            ("code", Crs::from_epsg(code)),
-            ("prj", Crs::from_wkt(&system.prj)),
-            ("ogc", Crs::from_wkt(&system.ogc)),
-        ] {
-            match crs {
-                Ok(crs) => println!(
-                    "{code}\t{source}\t{}\t{}\t{}\t{}",
-                    crs.epsg().unwrap_or_default(),
-                    shown(error_on_own_datum(&crs, &system)),
-                    shown(worst_error(&crs, &Crs::wgs84(), middle, |place| place.wgs84)),
-                    shown(error_to_wgs84(&crs, &system)),
-                ),
-                Err(error) => println!("{code}\t{source}\t{error}"),
-            }
-        }
-    }
-}
