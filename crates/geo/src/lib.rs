@@ -21,10 +21,10 @@
 //! | map a country or a continent | [`Albers::around`] |
 //! | draw the United States | [`CompositeUs`] |
 //! | map a district in kilometres | [`LocalPlane`] |
-//! | see how far a map's distances are off | [`Albers::distortion`], [`LocalPlane::distortion`] |
+//! | see how much distances are distorted | [`Albers::distortion`], [`LocalPlane::distortion`] |
 //! | find the box or the outline around some places | [`Bounds`], [`Area::hull`] |
 //! | cut a map into cells | [`Grid`] |
-//! | measure | [`great_circle`], [`distance`] |
+//! | measure a distance on the globe, or in the plane | [`great_circle`], [`distance`] |
 //! | find what is near | [`nearest`], [`Neighbours`] |
 //! | find routes | [`Roads`] |
 //! | put a point on its road | [`Roads::snap`] |
@@ -34,9 +34,9 @@
 //!
 //! # Units
 //!
-//! A place on the globe is `[longitude, latitude]` in degrees, east and north positive. A point on
-//! a map is `[x, y]`, east and north, in the units of its projection. Whatever takes points works
-//! in the plane, so project first.
+//! A *place* on the globe is `[longitude, latitude]` in degrees, east and north positive. A *point*
+//! on a map is `[x, y]`, east and north, in the units of its projection. Functions that take points
+//! measure in the plane, so project longitudes and latitudes first.
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 

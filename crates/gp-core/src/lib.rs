@@ -1,4 +1,4 @@
-//! Gaussian processes for measurements of places.
+//! Gaussian processes (kriging): maps with their uncertainty, from noisy readings at some places.
 //!
 //! ```
 //! use wherenext_gp_core::{MarginalGp, Places};
@@ -20,12 +20,12 @@
 //! | To | Use |
 //! |---|---|
 //! | map readings, from eight to a million, with every default | [`MarginalGp::kriging`], [`MarginalGp::fit`] |
-//! | add longitudes and latitudes, times, covariates, a [`Transform`], counts or other quantities | [`MarginalGp`], [`Term`] |
+//! | add longitudes and latitudes, times, covariates, a [`Transform`], counts or co-kriging | [`MarginalGp`], [`Term`] |
 //! | predict, average over blocks, simulate, cross-validate or save | [`GpFit`] |
 //! | look at the variogram | [`MarginalGp::variogram`], [`Lags`] |
 //! | choose a kernel, combine several or write one | [`Kernel`], [`Covariance`] |
-//! | get a point estimate, or use parameters of your own | [`Estimator`], [`MarginalGp::given`] |
-//! | choose the linear algebra | [`Solver`] |
+//! | get a point estimate of the parameters, or set them | [`Estimator`], [`MarginalGp::given`] |
+//! | choose between exact and nearest-neighbour kriging | [`Solver`] |
 //! | sample the parameters, under priors of your own | `MarginalGp::observe`, with the `model` feature, and [`MarginalGp::condition`] |
 //! | put a smooth field into any model | [`Hsgp`] |
 //! | update a map reading by reading | [`OnlineBelief`], or [`FieldBelief`] from a fit |
@@ -34,11 +34,13 @@
 //!
 //! # Units
 //!
-//! Distances are Euclidean, in the units of the coordinates and the lengthscale, in any number of
-//! dimensions. After [`MarginalGp::lon_lat`] they are kilometres on the globe. Amplitudes and nuggets
-//! are standard deviations, in the units of the values or of their [`Transform`].
+//! Distances are Euclidean, in any number of dimensions. They and the lengthscale are in the units
+//! of the coordinates, or in kilometres after [`MarginalGp::lon_lat`]. The amplitude (the field's
+//! variation) and the nugget (the readings' scatter about it) are standard deviations, in the units
+//! of the values or of their [`Transform`].
 //!
-//! Whatever draws takes a generator of `rand`, such as [`stream(seed, 0)`](wherenext_numerics::stream::stream).
+//! Functions that simulate take a random number generator from the `rand` crate, such as
+//! [`stream(seed, 0)`](wherenext_numerics::stream::stream).
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 

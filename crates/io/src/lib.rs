@@ -1,4 +1,4 @@
-//! The files around an analysis: tables, GIS files and reports.
+//! Reading and writing the files of an analysis: tables, GIS files and reports.
 //!
 //! | To | Use | Feature |
 //! |---|---|---|
@@ -8,10 +8,10 @@
 //! | Convert between EPSG coordinate systems | `Crs` | `gis` |
 //! | Write a grid as GeoTIFF | `Raster` | `gis` |
 //! | Put text, tables and figures on one page | `Report` | `reports` |
-//! | Replace a folder's results, and lose nothing else | [`ResultsFolder`] | |
+//! | Replace the last run's results, and keep all other files | [`ResultsFolder`] | |
 //! | Show progress and errors in a terminal | `Console`, `exit_code` | `programs` |
 //!
-//! All but the last feature are on by default.
+//! Every feature but `programs` is on by default.
 //!
 //! ```
 //! use wherenext_io::{Columns, Inputs, Output, ResultsFolder};

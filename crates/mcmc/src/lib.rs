@@ -16,23 +16,23 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | sample a closure, and check its gradient | [`Density`], [`check_gradient`] |
-//! | sample almost anything smooth | [`Nuts`] |
-//! | sample a few parameters whose density is costly | [`Independence`] |
+//! | sample a closure's log density, and check its gradient | [`Density`], [`check_gradient`] |
+//! | sample almost any differentiable density | [`Nuts`] |
+//! | sample a few parameters whose density is slow to compute | [`Independence`] |
 //! | say where chains begin | [`Start`], [`Density::search_around`] |
 //! | show progress, cancel and continue | [`Sampler::sample_with`], [`Fit::resume`] |
 //! | save a fit | [`Fit::save`] |
 //! | judge convergence | [`Fit::summary`], [`Summary::of`] |
 //! | check a model against its data | [`Predictive`] |
-//! | compare models | [`Loo`], [`compare`] |
-//! | check a model and sampler together | [`Calibration`] |
+//! | compare models by leave-one-out cross-validation | [`Loo`], [`compare`] |
+//! | test a model and its sampler on simulated data | [`Calibration`] |
 //! | exchange draws with Stan, ArviZ and R | [`stan_csv`] |
 //!
 //! Anything that implements [`LogDensity`] can be sampled; `wherenext-model` builds one from priors
 //! and a likelihood.
 //!
-//! Work runs on the current rayon pool. Chain `i` depends on the seed and `i` alone, so the result
-//! has the same bits on any number of threads.
+//! Chains run in parallel, on the current thread pool of the rayon crate. Chain `i` depends on the
+//! seed and `i` alone, so the draws are exactly the same on any number of threads.
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 

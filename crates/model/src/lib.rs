@@ -27,24 +27,25 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | declare parameters, data, predictions and free terms | [`Model`] |
+//! | declare parameters, data, predictions and extra terms of the log density | [`Model`] |
 //! | compute with them | the operators and methods of [`Expr`] |
-//! | spread a vector over a matrix | [`Expr::repeat_as_rows`], [`Expr::repeat_as_columns`] |
+//! | repeat a vector to fill a matrix | [`Expr::repeat_as_rows`], [`Expr::repeat_as_columns`] |
 //! | work by rows and columns | [`Expr::row_sums`], [`Expr::row_softmax`], [`Model::stack_rows`] |
 //! | write a recursion: ARMA, GARCH, a Kalman filter | [`Model::scan`] |
-//! | sum out a hidden Markov chain | [`HiddenMarkov`] |
+//! | fit a hidden Markov model, with its states summed out | [`HiddenMarkov`] |
 //! | let intercepts and slopes vary by group | [`CorrelatedEffects`], [`Lkj`] |
 //! | smooth over time or over a map | [`RandomWalk`], [`Ar1`], [`Icar`] |
-//! | bound, order, censor or add zeros | the provided methods of [`Distribution`] |
-//! | fit data with gaps | [`Model::observe_with_gaps`], [`Model::impute`] |
+//! | truncate, order, censor or zero-inflate a distribution | the methods of [`Distribution`] |
+//! | fit data with missing values | [`Model::observe_with_gaps`], [`Model::impute`] |
 //! | add a function with its own gradient | [`Operation`] |
 //! | add a distribution | [`Distribution`] |
 //!
 //! # How it runs
 //!
-//! Each expression is a node that holds a whole array. Whatever depends on data alone is computed
-//! once, while the model is written. A gradient is one pass forwards and one backwards over the
-//! rest, in SIMD loops and without allocating.
+//! The model is a graph of expressions, and each node holds a whole array. Nodes that depend on
+//! data alone are computed once, while the model is built. The gradient comes from reverse-mode
+//! automatic differentiation: one pass forwards and one backwards over the other nodes. Both passes
+//! use vector (SIMD) instructions, and allocate no memory.
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 

@@ -2,10 +2,10 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | apply exp, ln, Φ and the like to a slice at SIMD speed | [`mod@slice`] |
+//! | apply exp, ln, the normal CDF Φ and the like to a slice, at SIMD speed | [`mod@slice`] |
 //! | write a SIMD loop of your own | [`vectorized`], [`sum_over`], [`map_over`] |
 //! | call special functions in such a loop | [`elementary`], [`normal`], [`gamma`], [`student`] |
-//! | find the chance that two correlated normals both pass limits | [`bivariate`] |
+//! | find the chance that two correlated normal variables both pass limits | [`bivariate`] |
 //! | find far tails of the gamma and beta distributions, with gradients | [`tails`] |
 //! | integrate | [`quadrature`] |
 //! | find a maximum or a root | [`optimize`] |
@@ -23,10 +23,10 @@
 //! assert!((slice::dot(&values, rule.weights()) - 0.760_249_938_906_523).abs() < 1e-13);
 //! ```
 //!
-//! The special functions follow IEEE conventions: NaN in, or an argument outside the domain, gives
-//! NaN out. The crates above this one check their input before it gets here.
+//! The special functions follow IEEE conventions: an argument that is NaN, or outside the domain,
+//! gives NaN. The other wherenext crates check their input before they call this one.
 //!
-//! They are written for gradients, inner loops and far tails. For a one-off quantile or
+//! These functions are written for gradients, inner loops and far tails. For a one-off quantile or
 //! distribution function, use [statrs](https://docs.rs/statrs), as the other crates do.
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]

@@ -22,7 +22,7 @@
 //! | To show | Use |
 //! |---|---|
 //! | a value in each area | [`Basemap::choropleth`], with [`Colours`] |
-//! | a value, and how unsure it is | [`Basemap::value_suppressing`] |
+//! | a value, and how uncertain it is | [`Basemap::value_suppressing`] |
 //! | what departs from expectation | [`Basemap::surprise`] |
 //! | sites, routes and names on a map | [`Map`] |
 //! | two quantities | [`Chart::scatter`], [`Chart::curve`] |
@@ -37,9 +37,11 @@
 //!
 //! # Conventions
 //!
-//! - A value that is NaN, infinite, beyond ±10¹⁵⁰ or off a logarithmic axis is missing. A map
-//!   hatches it, and a chart leaves it out and says so. With nothing left, rendering is an error.
-//! - No builder of a chart or map fails. The first mistake is kept, and `render` returns it.
+//! - A value counts as missing if it is NaN, infinite, beyond ±10¹⁵⁰, or not positive on a
+//!   logarithmic axis. A map hatches it, and a chart leaves it out and says so. If every value is
+//!   missing, rendering returns an error.
+//! - The methods that build a chart or a map never fail. They record the first mistake, and
+//!   `render` returns it as an error.
 //! - Text is always escaped. A label that does not fit is shortened or left out, and never drawn
 //!   over another.
 //! - Colours are safe for colour-blind readers: viridis, ColorBrewer's blues and oranges, and

@@ -1,5 +1,5 @@
-//! Small-area estimation: what surveys of many places say about each, when most are too small to
-//! speak for themselves.
+//! Small-area estimation: estimates for many areas from surveys whose sample in most areas is too
+//! small to rely on alone.
 //!
 //! ```
 //! use wherenext_survey_models::{FayHerriot, Scale, Survey};
@@ -21,16 +21,16 @@
 //! | estimate areas' means, proportions and totals from weighted records | [`SampleDesign`] |
 //! | model the records themselves, with their own covariates | [`UnitLevelModel`] |
 //! | turn published margins into standard errors | [`margins`] |
-//! | blend one survey with a regression, without sampling | [`FayHerriot`] |
+//! | blend one survey with a regression, without MCMC | [`FayHerriot`] |
 //! | borrow from neighbouring areas | [`FayHerriot::neighbours`] |
 //! | make estimates and intervals add up to known totals | [`Totals`], [`Benchmarked`] |
 //! | plan the next survey: how many interviews, and where | [`Fieldwork`] |
 //! | allow for outliers, several surveys or change over time, or fit BYM2 | `SmallAreaModel`, with the `model` feature |
-//! | read, check and compare such a fit, or plan new surveys from it | `Posterior`, likewise |
+//! | read, check, compare or plan from a `SmallAreaModel` fit | `Posterior`, with the same feature |
 //! | see whether two surveys agree within their margins | [`Disagreement`] |
 //! | compare estimates with an outside source | [`Agreement`] |
-//! | rank areas honestly | [`Ranking`] |
-//! | separate areas from the instruments that read them | [`MedianPolish`] |
+//! | rank areas, with the uncertainty of each rank | [`Ranking`] |
+//! | separate each area's level from each instrument's bias | [`MedianPolish`] |
 //! | fit a mean or a regression that outliers do not move | [`StudentEm`] |
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]

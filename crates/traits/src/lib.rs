@@ -1,4 +1,4 @@
-//! The few small traits through which the wherenext crates meet.
+//! The few small traits (interfaces) that the wherenext crates share.
 //!
 //! | To | Implement or use |
 //! |---|---|

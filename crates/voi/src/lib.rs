@@ -1,9 +1,10 @@
 //! Where the next measurement is worth taking.
 //!
-//! Each place must be called above or below a line, and a wrong call costs something. A measurement
-//! is worth the loss that it is expected to avoid: the expected value of sample information (EVSI)
-//! of Raiffa and Schlaifer (1961). A very uncertain place is worth nothing if no reading there would
-//! change a call.
+//! In the simplest problem, you must decide whether each place is above or below a threshold. The
+//! threshold is the *line*, each decision is a *call*, and a wrong call costs something. A
+//! measurement's *worth* is the loss that it is expected to avoid: the expected value of sample
+//! information (EVSI) of Raiffa and Schlaifer (1961). Measuring even a very uncertain place is
+//! worth nothing if no reading there would change a call.
 //!
 //! ```
 //! use wherenext_voi::{GaussianField, Placement, Threshold};
@@ -26,26 +27,26 @@
 //! | plan on a fitted field | [`Placement::for_real_values`] |
 //! | plan on a table of draws of a field | [`SampledField`] |
 //! | state a decision about a line | [`Threshold`], [`Loss`] |
-//! | state one with several actions, or a loss of your own | [`Decision`], [`Action`] |
+//! | state a decision with several actions, or a loss of your own | [`Decision`], [`Action`] |
 //! | get a precise map, or pin down an average or a total | [`Precision`], [`Total`] |
-//! | see today's calls and what is at risk | [`Outlook`] |
+//! | see the best calls before any new reading, and their risk | [`Outlook`] |
 //! | choose several sites, on a map of any size | [`Placement::choose`] |
-//! | do so with costs, sensors, spacing, or required and pending sites | [`Placement::recommend`], [`Terms`] |
-//! | find how many are enough | [`Placement::worth_curve`] |
+//! | choose them with costs, sensors, spacing, or required and pending sites | [`Placement::recommend`], [`Terms`] |
+//! | find how many sites are enough | [`Placement::worth_curve`] |
 //! | close or move stations | [`Placement::close`], [`Placement::relocate`], [`Placement::revise`] |
 //! | serve several fields with one plan | [`Placement::recommend_across`] |
 //! | plan again once some readings are in | [`Observed`] |
-//! | value sets, and compare them | [`Placement::joint_value`], [`Placement::joint_values`] |
+//! | value and compare sets of sites | [`Placement::joint_value`], [`Placement::joint_values`] |
 //! | value one reading at each candidate | [`Placement::site_values`] |
 //! | see why a site has its value, or check it | [`Placement::reading_strip`], [`Placement::brute_force`] |
 //! | report the sites that several plans agree on | [`Band`] |
-//! | choose each reading as the last comes in, on the road | [`survey`] |
+//! | run an adaptive survey, choosing each stop after the last reading | [`survey`] |
 //! | value a study from a table of draws, with no map | [`table`] |
 //! | maximise a set function greedily | [`greedy`], [`SetFunction`], [`Entropy`], [`MutualInformation`] |
 //! | repeat a published greedy search | [`Published`], [`Shortcuts`] |
 //!
-//! The field is anything that implements [`FieldEnsemble`]. Work runs on the current rayon pool, and
-//! gives the same bits on any number of threads.
+//! The field is anything that implements [`FieldEnsemble`]. Work runs in parallel, on the current
+//! thread pool of the rayon crate, and gives exactly the same results on any number of threads.
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 

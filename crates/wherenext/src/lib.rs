@@ -1,7 +1,8 @@
 //! What noisy measurements of places mean, and where the next one is worth taking.
 //!
-//! This crate re-exports the others, each behind a feature of its own name. Those are on by default.
-//! The exception is `io`, whose parts you ask for: `tables`, `gis`, `reports` and `programs`.
+//! This crate re-exports the others as modules. `traits` and `numerics` are always present. For
+//! `io`, turn on the features that you need: `tables`, `gis`, `reports` or `programs`. Every other
+//! module is behind a feature named after it, which is on by default.
 //!
 //! | Module | For |
 //! |---|---|
@@ -13,12 +14,14 @@
 //! | `geo` | projections, grids, roads and outlines |
 //! | `plot` | maps and charts of uncertainty |
 //! | `io` | reading tables and GIS files, and writing results and reports |
-//! | [`traits`], [`numerics`] | what those share |
+//! | [`traits`], [`numerics`] | the interfaces and numerical routines that all modules share |
 //!
-//! The [`guide`] has a page for each task, and [`methods`] one for each kind of mathematics. There is a
-//! [glossary](guide::glossary), and a table for those [coming from](guide::coming_from) gstat, sae, PyMC or Stan.
+//! The [`guide`] has a page for each task, and [`methods`] explains the mathematics. There is a
+//! [glossary](guide::glossary), and a table for readers [coming from](guide::coming_from) gstat,
+//! sae, PyMC or Stan.
 //!
-//! The speed needs an optimised build. Use `--release`, or add this to your `Cargo.toml`:
+//! The libraries are fast only in an optimised build. Use `--release`, or add this to your
+//! `Cargo.toml`:
 //!
 //! ```toml
 //! [profile.dev]
@@ -27,7 +30,9 @@
 //!
 //! # From readings to a plan
 //!
-//! Simulated soil readings at 40 points of a field, a limit of 10, and money for three more samples:
+//! This example has simulated soil readings at 40 points, a limit of 10, and money for three more
+//! samples. It puts priors on the kernel's parameters, samples their posterior, and chooses the
+//! three plots whose readings would best settle where the limit is exceeded.
 //!
 //! ```
 //! use wherenext::gp_core::{Kernel, MarginalGp, Places, Term};
