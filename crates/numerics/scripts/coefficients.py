@@ -18,6 +18,7 @@ LN_RANGE = (0, 0.02944)  # up to ((√2 − 1) / (√2 + 1))²
 ATAN_RANGE = (0, 0.17158)  # up to tan²(π/8)
 TAIL_RANGE = (-0.5, 0.5)  # every x ≥ 0
 SINGLE_TAIL_RANGE = (-0.27, 0.5)  # until the tail underflows in single precision
+ROUGH_TAIL_RANGE = (0, 6)  # until the tail is 10⁻⁹
 
 
 def exp_series(x: Any) -> Any:
@@ -38,6 +39,10 @@ def scaled_tail(centred: Any) -> Any:
     t = centred + mp.mpf(1) / 2
     x = 4 / t - 4
     return mp.ncdf(-x) * mp.exp(x * x / 2) / t
+
+
+def root_of_tail(x: Any) -> Any:
+    return (mp.root(2 * mp.ncdf(-x), -16) - 1) / x
 
 
 def shortest(value: Any, kind: str) -> str:
@@ -74,6 +79,9 @@ def main() -> None:
     emit("TAIL_F64", "f64", scaled_tail, TAIL_RANGE, terms=24)
     print("/// The same in single precision, up to x = 13.")
     emit("TAIL_F32", "f32", scaled_tail, SINGLE_TAIL_RANGE, terms=9)
+
+    print("/// ((2 Φ(−x))^(−1/16) − 1) / x, up to x = 6.")
+    emit("ROOT_OF_TAIL", "f32", root_of_tail, ROUGH_TAIL_RANGE, terms=9)
 
 
 if __name__ == "__main__":

@@ -143,32 +143,33 @@ fn entries_at<T: Real, const N: usize>(slices: [&[T]; N], index: usize) -> [T; N
 /// ```
 #[inline(always)]
 pub fn map_over<T: Real, const N: usize, const M: usize>(
-    mut inputs: [&[T]; N],
-    mut outputs: [&mut [T]; M],
+    inputs: [&[T]; N],
+    outputs: [&mut [T]; M],
     update: impl Fn([T; N], [T; M]) -> [T; M],
 ) {
-    // Slices of one known length let the compiler drop the bounds checks.
     let len = outputs[0].len();
-    for input in &mut inputs {
-        *input = &input[..len];
+    for input in &inputs {
+        assert!(input.len() >= len);
     }
-    for output in &mut outputs {
-        *output = &mut std::mem::take(output)[..len];
+    for output in &outputs {
+        assert!(output.len() >= len);
     }
 
+    // Slicing to `len` at each use is what lets the compiler drop every bounds check. If one is left,
+    // the last whole vector is worked out an entry at a time, which can double the time of a short loop.
     for i in 0..len {
         let mut given = [T::zero(); N];
         for k in 0..N {
-            given[k] = inputs[k][i];
+            given[k] = inputs[k][..len][i];
         }
         let mut old = [T::zero(); M];
         for k in 0..M {
-            old[k] = outputs[k][i];
+            old[k] = outputs[k][..len][i];
         }
 
         let new = update(given, old);
         for k in 0..M {
-            outputs[k][i] = new[k];
+            outputs[k][..len][i] = new[k];
         }
     }
 }

@@ -15,6 +15,7 @@ mod quantile;
 
 pub use quantile::quantile;
 
+use crate::coefficients::ROOT_OF_TAIL;
 use crate::elementary::{exp, ln, ln_1p};
 use crate::real::{Real, polynomial};
 
@@ -71,6 +72,25 @@ pub fn density<T: Real>(x: T) -> T {
 pub fn cdf<T: Real>(x: T) -> T {
     let tail = gaussian(x) * scaled_tail(x.abs());
     if x > T::zero() { T::one() - tail } else { tail }
+}
+
+/// Φ(x) to five digits, in half the time of [`cdf`]: for sums of many probabilities.
+///
+/// It is within 10⁻⁶ everywhere, and its lower tail is within a relative 10⁻⁵ down to x = −6. Further
+/// out, where Φ is under 10⁻⁹, it is only sure to keep falling, as far as x = −10. The form, a
+/// polynomial to the power −16, is that of Abramowitz and Stegun's formula 26.2.19.
+#[inline(always)]
+pub fn rough_cdf(x: f32) -> f32 {
+    // Stopping here avoids slow subnormal numbers.
+    const MAX_SIZE: f32 = 10.0;
+    let size = if x.abs() > MAX_SIZE {
+        MAX_SIZE
+    } else {
+        x.abs()
+    };
+    let root = polynomial(&ROOT_OF_TAIL, size).mul_add(size, 1.0);
+    let tail = 0.5 / root.powi(16);
+    if x > 0.0 { 1.0 - tail } else { tail }
 }
 
 /// ln Φ(x), within 8 ε, however far into the lower tail.

@@ -105,3 +105,20 @@ proptest! {
         prop_assert_eq!(together, one_by_one);
     }
 }
+
+#[test]
+fn the_rough_distribution_function_keeps_its_bounds() {
+    let mut before = 0.0;
+    for step in -10_000..=10_000 {
+        let x = step as f32 / 1000.0;
+        let rough = f64::from(normal::rough_cdf(x));
+        let exact = normal::cdf(f64::from(x));
+        assert!((rough - exact).abs() < 1e-6, "at {x}");
+        assert!(x < -6.0 || (rough / exact - 1.0).abs() < 1e-5, "at {x}");
+        assert!(rough >= before, "at {x}");
+        before = rough;
+    }
+    assert!(normal::rough_cdf(f32::MIN) < 1e-22);
+    assert_eq!(normal::rough_cdf(f32::MAX), 1.0);
+    assert!(normal::rough_cdf(f32::NAN).is_nan());
+}

@@ -105,10 +105,20 @@ impl<T: Real + RealField> Conditioning<T> {
             let innovation = self.innovation(correlations_with_earlier(at));
             self.readings.push(innovation);
         }
-        self.loadings.extend_from_slice(rows);
+        self.add_loadings(first, rows);
+    }
 
+    /// Adds one reading, from its [`innovation`](Self::innovation) and its correlations with the places.
+    pub fn push(&mut self, innovation: Innovation, row: &[T]) {
+        self.readings.push(innovation);
+        self.add_loadings(self.readings.len() - 1, row);
+    }
+
+    /// Works out the loadings of the readings from `first` on, which have these `rows`.
+    fn add_loadings(&mut self, first: usize, rows: &[T]) {
+        self.loadings.extend_from_slice(rows);
         let width = self.explained.len();
-        for start in (first..first + count).step_by(BLOCK) {
+        for start in (first..self.readings.len()).step_by(BLOCK) {
             let block = &self.readings[start..self.readings.len().min(start + BLOCK)];
             let (earlier, rest) = self.loadings.split_at_mut(start * width);
 

@@ -163,7 +163,9 @@ impl Prospect for Changes {
                     [&self.intercepts, &self.slopes, shifts],
                     [summaries],
                     #[inline(always)]
-                    |[intercept, slope, shift], _| [normal::cdf(slope.mul_add(shift, intercept))],
+                    |[intercept, slope, shift], _| {
+                        [normal::rough_cdf(slope.mul_add(shift, intercept))]
+                    },
                 )
             },
         );

@@ -83,6 +83,7 @@ impl Objective for FixedMeans<'_> {
 
     fn add(&mut self, site: usize) -> Result<(), Error> {
         let row = self.rows(&[site])?.remove(0);
-        self.network.pick(site, &row)
+        self.network.pick(self.network.site(site, &row)?, &row);
+        Ok(())
     }
 }

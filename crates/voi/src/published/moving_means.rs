@@ -150,7 +150,7 @@ fn losses_at_midpoints(rule: Rule, scores: &[f64], explained: &[f64], shifts: &[
                 for (loss, (&intercept, slope)) in
                     losses.iter_mut().zip(intercepts.iter().zip(&slopes))
                 {
-                    let probability = normal::cdf(slope.mul_add(shift as f32, intercept));
+                    let probability = normal::rough_cdf(slope.mul_add(shift as f32, intercept));
                     *loss += weight * rule.loss(probability.into());
                 }
             },
@@ -175,11 +175,13 @@ impl Objective for MovingMeans<'_> {
 
     fn add(&mut self, place: usize) -> Result<(), Error> {
         let row = self.rows(&[place])?.remove(0);
-        let (areas, explained) = self.shares(&self.network.sites(&[place])?[0], &row);
+        let site = self.network.site(place, &row)?;
+        let (areas, explained) = self.shares(&site, &row);
         for (area, share) in areas.into_iter().zip(explained) {
             self.explained[area] = share;
         }
         self.losses = self.expected_losses(&self.scores, &self.explained);
-        self.network.pick(place, &row)
+        self.network.pick(site, &row);
+        Ok(())
     }
 }

@@ -32,7 +32,7 @@ impl Averager {
     /// The expected loss of the better call at a place with this score.
     #[inline(always)]
     fn risk(&self, score: f32) -> f32 {
-        let beyond = normal::cdf(score);
+        let beyond = normal::rough_cdf(score);
         if beyond >= self.cutoff {
             self.false_alarm * (1.0 - beyond)
         } else {

@@ -64,7 +64,7 @@ impl Placement<'_> {
         let mut beliefs = Vec::new();
         for noise_factor in [1.0, 1.0 / OVERTRUST] {
             network.sensor.noise_factor = noise_factor;
-            let reading = network.sites(&[site])?.remove(0);
+            let reading = network.site(site, &row)?;
             let mut update = Update::default();
             update.fill(&network, &reading, &row, areas.clone());
             beliefs.push((reading.forecast, update));

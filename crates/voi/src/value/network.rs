@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use wherenext_numerics::slice::{add_scaled, normal_cdf};
+use wherenext_numerics::{map_over, vectorized};
 
 use super::forecast::Forecast;
 use crate::error::in_order;
@@ -16,7 +17,7 @@ use crate::{Error, Sensor, Threshold};
 pub(crate) type Row = Arc<Vec<f32>>;
 
 /// Sites are taken enough at a time for fast matrix products, unless their rows would pass this size.
-const SITES_AT_ONCE: usize = 256;
+const SITES_AT_ONCE: usize = 640;
 const BYTES_AT_ONCE: usize = 192 << 20;
 
 pub(crate) struct Network<'a> {
@@ -28,7 +29,8 @@ pub(crate) struct Network<'a> {
     pub sensor: Sensor,
     /// 1 if beyond the line is above it, and −1 if below.
     side: f64,
-    picks: Vec<usize>,
+    /// The place of each reading ordered so far, and its area if it has one.
+    picks: Vec<(usize, Option<usize>)>,
 }
 
 pub(crate) struct Member<'a> {
@@ -125,36 +127,44 @@ impl<'a> Network<'a> {
         Pick { site, sensor }
     }
 
-    /// One member's correlations between a reading at each of `places` and those at the picks.
-    fn with_picks(&self, member: &Member<'_>, places: &[usize]) -> Result<Vec<Vec<f64>>, Error> {
-        let signal = |&site: &usize| member.gaussian.signal(self.pick_at(site));
-        let of_picks: Vec<f64> = self.picks.iter().map(signal).collect();
-        let block = member.gaussian.correlations(&self.picks, places)?;
-        let of_place = |(at, place): (usize, &usize)| {
-            let own = signal(place);
-            let each = of_picks.iter().enumerate();
-            each.map(|(pick, other)| own * other * block[pick * places.len() + at])
-                .collect()
-        };
-        Ok(places.iter().enumerate().map(of_place).collect())
+    /// A further reading at one `place`, which has this `row`.
+    pub fn site(&self, place: usize, row: &Row) -> Result<Site, Error> {
+        Ok(self.sites(&[place], std::slice::from_ref(row))?.remove(0))
     }
 
-    pub fn sites(&self, places: &[usize]) -> Result<Vec<Site>, Error> {
-        let with_picks = self
-            .members
-            .par_iter()
-            .map(|member| self.with_picks(member, places));
-        let with_picks = in_order(with_picks)?;
+    /// Further readings at some `places`, which have these `rows`.
+    fn sites(&self, places: &[usize], rows: &[Row]) -> Result<Vec<Site>, Error> {
+        // A site's row has its correlations with the picks that are areas. The field gives the rest.
+        let outside = self.picks.iter().filter(|(_, area)| area.is_none());
+        let outside: Vec<usize> = outside.map(|&(place, _)| place).collect();
+        let of_member = |member: &Member<'_>| {
+            let signal = |&(place, _): &(usize, _)| member.gaussian.signal(self.pick_at(place));
+            let signals: Vec<f64> = self.picks.iter().map(signal).collect();
+            Ok((signals, member.gaussian.correlations(places, &outside)?))
+        };
+        let of_members = in_order(self.members.par_iter().map(of_member))?;
 
-        let site = |(at, &place): (usize, &usize)| {
+        let site = |(at, (&place, row)): (usize, (&usize, &Row))| {
             let pick = self.pick_at(place);
-            let [mut means, mut sds] = [Vec::new(), Vec::new()];
+            let mut means = Vec::with_capacity(self.members.len());
+            let mut sds = Vec::with_capacity(self.members.len());
             let mut members = Vec::with_capacity(self.members.len());
-            for (member, with_picks) in self.members.iter().zip(&with_picks) {
-                let innovation = member.conditioning.innovation(with_picks[at].clone());
+            for (number, member) in self.members.iter().enumerate() {
+                let (signals, with_outside) = &of_members[number];
+                let mut with_outside = with_outside[at * outside.len()..].iter();
+                let signal = member.gaussian.signal(pick);
+                let with_pick = |(&(_, area), other_signal): (&(usize, Option<usize>), &f64)| {
+                    let correlation = match area {
+                        Some(area) => f64::from(row[number * self.places.len() + area]),
+                        None => with_outside.next().copied().unwrap_or(0.0),
+                    };
+                    signal * other_signal * correlation
+                };
+                let with_picks = self.picks.iter().zip(signals).map(with_pick).collect();
+                let innovation = member.conditioning.innovation(with_picks);
                 means.push(member.gaussian.means[place]);
                 sds.push(member.gaussian.reading_sd(pick) * innovation.sd);
-                members.push((member.gaussian.signal(pick), innovation));
+                members.push((signal, innovation));
             }
             Site {
                 place,
@@ -162,7 +172,7 @@ impl<'a> Network<'a> {
                 members,
             }
         };
-        Ok(places.par_iter().enumerate().map(site).collect())
+        Ok(places.par_iter().zip(rows).enumerate().map(site).collect())
     }
 
     /// Applies `work` to each of `places` in parallel, a batch at a time. `rows` is asked for each
@@ -176,45 +186,44 @@ impl<'a> Network<'a> {
         let mut results = Vec::with_capacity(places.len());
         for batch in places.chunks((BYTES_AT_ONCE / self.row_bytes()).clamp(1, SITES_AT_ONCE)) {
             let rows = rows(batch, results.len())?;
-            let each = self.sites(batch)?.into_par_iter().zip(&rows);
+            let each = self.sites(batch, &rows)?.into_par_iter().zip(&rows);
             let done = each.map_init(S::default, |scratch, (site, row)| work(scratch, &site, row));
             results.par_extend(done);
         }
         Ok(results)
     }
 
-    /// Writes the correlations of a reading with being beyond the line, in one member.
-    fn signed(&self, signal: f64, row: &[f32], member: usize, out: &mut [f32]) {
-        out.fill(0.0);
-        add_scaled(
-            out,
-            (self.side * signal) as f32,
-            &row[member * out.len()..][..out.len()],
-        );
-    }
-
     /// Writes how far a surprise of one standard deviation at `site` moves each area, in one member.
     pub fn loadings(&self, site: &Site, row: &[f32], member: usize, out: &mut [f32]) {
         let (signal, innovation) = &site.members[member];
-        self.signed(*signal, row, member, out);
+        write_scaled(self.side * signal, &row[member * out.len()..], out);
         let conditioning = &self.members[member].conditioning;
         conditioning.load(std::slice::from_ref(innovation), out);
     }
 
-    /// Orders a reading at `place`, which has this `row`.
-    pub fn pick(&mut self, place: usize, row: &[f32]) -> Result<(), Error> {
-        let with_picks = self
-            .members
-            .par_iter()
-            .map(|member| self.with_picks(member, &[place]));
-        let mut correlations = vec![0.0; self.places.len()];
-        for (number, with_picks) in in_order(with_picks)?.into_iter().enumerate() {
-            let signal = self.members[number].gaussian.signal(self.pick_at(place));
-            self.signed(signal, row, number, &mut correlations);
-            let conditioning = &mut self.members[number].conditioning;
-            conditioning.extend(1, |_| with_picks[0].clone(), &correlations);
-        }
-        self.picks.push(place);
-        Ok(())
+    /// Orders the reading at `site`, which has this `row`.
+    pub fn pick(&mut self, site: Site, row: &[f32]) {
+        let width = self.places.len();
+        let each = self.members.par_iter_mut().zip(site.members).enumerate();
+        each.for_each(|(number, (member, (signal, innovation)))| {
+            let mut correlations = vec![0.0; width];
+            write_scaled(
+                self.side * signal,
+                &row[number * width..],
+                &mut correlations,
+            );
+            member.conditioning.push(innovation, &correlations);
+        });
+        let area = self.places.iter().position(|&place| place == site.place);
+        self.picks.push((site.place, area));
     }
+}
+
+/// Fills `out` with `factor` times the first of some `correlations`.
+fn write_scaled(factor: f64, correlations: &[f32], out: &mut [f32]) {
+    let factor = factor as f32;
+    vectorized(
+        #[inline(always)]
+        || map_over([correlations], [out], move |[entry], _| [factor * entry]),
+    );
 }

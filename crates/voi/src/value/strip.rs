@@ -28,11 +28,12 @@ impl Placement<'_> {
         check::FINITE.all("readings", readings)?;
         let network = self.network();
         let valuer = SiteValuer::new(&self.loss.threshold, &network);
-        let further = network.sites(&[site])?.remove(0);
+        let row = network.rows(&[site])?.remove(0);
+        let further = network.site(site, &row)?;
         let forecast = &further.forecast;
         let mut update = Update::default();
         let areas = (0..network.places.len()).collect();
-        update.fill(&network, &further, &network.rows(&[site])?[0], areas);
+        update.fill(&network, &further, &row, areas);
 
         let weight_flipped = |after: &[f32]| {
             let mut total = 0.0;

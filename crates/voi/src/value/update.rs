@@ -117,7 +117,7 @@ impl Update {
                             [totals],
                             #[inline(always)]
                             move |[intercept, slope], [total]| {
-                                let chance = normal::cdf(slope.mul_add(surprise, intercept));
+                                let chance = normal::rough_cdf(slope.mul_add(surprise, intercept));
                                 [weight.mul_add(chance, total)]
                             },
                         );
