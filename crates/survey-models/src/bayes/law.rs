@@ -42,19 +42,35 @@ impl Law {
     /// derivative. For counts, the derivative is also one unit's variance.
     #[inline(always)]
     pub fn expected(self, truth: f64) -> (f64, f64) {
+        self.expected_from(truth, self.exponential(truth))
+    }
+
+    /// The first half of [`expected`](Self::expected). Two short loops over the halves take less time
+    /// than one over both, because the processor overlaps more of their steps.
+    #[inline(always)]
+    pub fn exponential(self, truth: f64) -> f64 {
+        match self {
+            Self::Linear => truth,
+            Self::Binomial => logistic(-truth.abs()),
+            Self::Poisson => exp(truth.clamp(-MOST_LOG_RATE, MOST_LOG_RATE)),
+            Self::Arcsine | Self::SmoothedArcsine => exp(-0.5 * truth.abs()),
+            Self::Root => exp(0.5 * truth.clamp(-MOST_LOG_RATE, MOST_LOG_RATE)),
+        }
+    }
+
+    /// The second half.
+    #[inline(always)]
+    pub fn expected_from(self, truth: f64, exponential: f64) -> (f64, f64) {
         match self {
             Self::Linear => (truth, 1.0),
             Self::Binomial => {
-                let smaller = logistic(-truth.abs());
+                let smaller = exponential;
                 let rate = if truth > 0.0 { 1.0 - smaller } else { smaller };
                 (rate, smaller * (1.0 - smaller))
             }
-            Self::Poisson => {
-                let rate = exp(truth.clamp(-MOST_LOG_RATE, MOST_LOG_RATE));
-                (rate, rate)
-            }
+            Self::Poisson => (exponential, exponential),
             Self::Arcsine | Self::SmoothedArcsine => {
-                let root_odds = exp(-0.5 * truth.abs());
+                let root_odds = exponential;
                 let smaller = atan(root_odds);
                 let angle = if truth > 0.0 {
                     FRAC_PI_2 - smaller
@@ -63,10 +79,7 @@ impl Law {
                 };
                 (angle, 0.5 * root_odds / root_odds.mul_add(root_odds, 1.0))
             }
-            Self::Root => {
-                let root = exp(0.5 * truth.clamp(-MOST_LOG_RATE, MOST_LOG_RATE));
-                (root, 0.5 * root)
-            }
+            Self::Root => (exponential, 0.5 * exponential),
         }
     }
 

@@ -152,6 +152,12 @@ impl Likelihood {
     /// Writes each area's squared standardised error, and its derivative under normal errors.
     #[inline(always)]
     fn standardise(&mut self, truths: &[f64], squares: &mut [f64], law: Law) {
+        map_over(
+            [truths],
+            [&mut *squares],
+            #[inline(always)]
+            |[truth], _| [law.exponential(truth)],
+        );
         let inputs = [
             truths,
             &self.inverses,
@@ -162,8 +168,8 @@ impl Likelihood {
             inputs,
             [squares, &mut self.derivatives],
             #[inline(always)]
-            |[truth, inverse, value, precision], _| {
-                let (expected, rate) = law.expected(truth);
+            |[truth, inverse, value, precision], [exponential, _]| {
+                let (expected, rate) = law.expected_from(truth, exponential);
                 let score = (value - expected) * precision * inverse;
                 [score * (value - expected), score * rate]
             },
