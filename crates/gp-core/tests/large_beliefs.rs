@@ -4,7 +4,9 @@ use approx::assert_abs_diff_eq;
 use faer::Mat;
 use faer::linalg::solvers::Solve;
 use rand::RngExt;
-use wherenext_gp_core::{FieldBelief, FieldPrior, Kernel, MarginalGp, OnlineBelief, Places};
+use wherenext_gp_core::{
+    FieldBelief, FieldPrior, Kernel, MarginalGp, OnlineBelief, Parameters, Places,
+};
 use wherenext_numerics::stream::{standard_normal, stream};
 use wherenext_survey_models::StudentNoise;
 use wherenext_traits::{Belief, Estimate, FieldEnsemble, NoiseModel};
@@ -164,4 +166,30 @@ fn a_belief_from_a_fit_equals_a_fit_to_all_the_readings() {
     assert_abs_diff_eq!(means[..], expected.means[..], epsilon = 1e-4);
     assert_abs_diff_eq!(variances[..], expected.latent_variances[..], epsilon = 1e-4);
     assert_draws_agree(&belief, &[[0, 1], [50, 115], [112, 119]]);
+}
+
+#[test]
+fn a_rough_field_from_a_fit_peaks_as_high_as_the_fits_own_draws() {
+    let sites = scattered(40);
+    let mut rng = stream(5, 0);
+    let values = Vec::from_iter(sites.iter().map(|_| standard_normal(&mut rng)));
+    let gp = MarginalGp::new(Kernel::Matern12, &sites, &values).unwrap();
+    let fit = gp.given(&Parameters::new(1.0, 3.0, 0.3)).unwrap();
+
+    let cell = |at: u32| [at % 100, at / 100].map(|step| 0.3 * f64::from(step));
+    let places = Places::new(&Vec::from_iter((0..10_000).map(cell)));
+    let belief = FieldBelief::from_fit(&fit, &places).unwrap();
+    let [ours, own] = [
+        belief.draw(400, &mut rng).unwrap(),
+        fit.draw(&places, 400, &mut rng).unwrap(),
+    ]
+    .map(|fields| {
+        let peak = |field: &Vec<f64>| field.iter().copied().fold(f64::MIN, f64::max);
+        Estimate::mean_of(&Vec::from_iter(fields.iter().map(peak)))
+    });
+    let error = ours.standard_error.hypot(own.standard_error);
+    assert!(
+        (ours.value - own.value).abs() < 3.0 * error,
+        "{ours} for {own}"
+    );
 }

@@ -34,8 +34,7 @@ use crate::{Error, GpFit, Places};
 /// the survey's logbook instead.
 ///
 /// Joint draws are exact at up to 2,000 places. Past that they come from the covariances with a
-/// sample of the places, and the rest of each place's variance is drawn independently. Each place's
-/// distribution is still close to right, but the drawn peak of a rough field runs high.
+/// sample of the places, and those within small blocks of neighbouring ones.
 #[derive(Debug, Clone)]
 pub struct FieldBelief<N = f64>(OnlineBelief<N>);
 

@@ -6,6 +6,7 @@ mod believing;
 mod earlier;
 mod evidence;
 mod field_belief;
+mod knot_root;
 mod member;
 mod once;
 mod prepared;
