@@ -2,11 +2,9 @@
 
 use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
-use wherenext::io::Row;
+use wherenext::io::{MissingCode, Row};
 use wherenext::traits::Term;
 use wherenext::traits::check::MODERATE;
-
-use crate::missing::MissingCode;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Covariate {

@@ -5,7 +5,6 @@ mod covariates;
 mod demo;
 mod field;
 mod map;
-mod missing;
 mod next;
 mod plan;
 mod run;

@@ -69,4 +69,4 @@ pub use program::{Console, TableOptions, exit_code};
 #[cfg(feature = "reports")]
 pub use report::{Report, Section, fixed, percent, significant};
 #[cfg(feature = "tables")]
-pub use table::{LATITUDE, LONGITUDE, Row, Table, padded_code};
+pub use table::{LATITUDE, LONGITUDE, MissingCode, Row, Table, padded_code};

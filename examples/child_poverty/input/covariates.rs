@@ -1,12 +1,12 @@
 //! The further columns that the user asks to regress on.
 
 use anyhow::{Result, bail, ensure};
-use wherenext::io::Row;
+use wherenext::io::{MissingCode, Row};
 use wherenext::numerics::stats::{correlation, mean, population_standard_deviation};
 use wherenext::survey_models::Scale;
 use wherenext::traits::check::MODERATE;
 
-use super::cells::{Entry, optional_number};
+use super::cells::{Entry, gap_in, optional_number};
 use super::checks::MIN_COUNTIES;
 use super::notes::Notes;
 use super::readings::{EARLIER, RECENT};
@@ -38,10 +38,14 @@ impl Column {
         notes: &mut Notes,
     ) -> Result<Self> {
         let consequence = format!("the mean of {name} stands in");
+        let code = own_code(name, rows);
         let mut values = Vec::new();
         for (&row, county) in rows.iter().zip(counties) {
             let entry = if is_earlier_survey(name) {
                 earlier_survey_of(county)
+            } else if code.is_some_and(|code| code.is_in(row)) {
+                let text = row.text(name);
+                Entry::Missing(format!("{name} is `{text}` (a code for a missing value)"))
             } else {
                 optional_number(row, name, MODERATE)?
             };
@@ -164,6 +168,13 @@ fn second_survey(counties: &[County]) -> Original {
         ),
         values: counties.iter().map(rate_of).collect(),
     }
+}
+
+/// A code of the user's own, such as -999, among the cells that have none of the Census Bureau's.
+fn own_code<'a>(name: &'a str, rows: &[Row<'_>]) -> Option<MissingCode<'a>> {
+    let mut numbers = rows.to_vec();
+    numbers.retain(|&row| gap_in(row, name).is_none());
+    MissingCode::find(&numbers, name)
 }
 
 fn is_earlier_survey(name: &str) -> bool {

@@ -65,6 +65,20 @@ fn a_code_in_a_covariate_gets_the_mean_and_is_counted() {
 }
 
 #[test]
+fn a_code_of_the_users_own_is_a_gap_even_beside_one_of_the_bureaus() {
+    let with = |first, second| {
+        let sheet = Sheet::full().set(2, "income", first);
+        sheet.set(3, "income", second).read(&["income"]).unwrap()
+    };
+    let coded = with("-999", "-666666666");
+    assert_eq!(
+        coded.covariates[0].values,
+        with("", "").covariates[0].values
+    );
+    assert_contains(&coded.notes.join("\n"), "income is `-999` (a code");
+}
+
+#[test]
 fn real_negative_amounts_are_not_taken_for_codes() {
     let amounts = [
         "-666",

@@ -1,13 +1,13 @@
 //! Direct estimates from a survey's own records.
 
 use anyhow::Result;
-use wherenext::io::Row;
+use wherenext::io::{MissingCode, Row};
 use wherenext::survey_models::{SampleDesign, Survey};
 use wherenext::traits::check::{MODERATE, NON_NEGATIVE};
 
 use super::Options;
 use super::listing::{Listing, key};
-use crate::missing::MissingCode;
+
 use crate::run::Run;
 use crate::words::{counted, listed};
 

@@ -1,7 +1,7 @@
 //! Reading the survey: estimates, counts or records.
 
 use anyhow::{Result, anyhow, bail, ensure};
-use wherenext::io::Row;
+use wherenext::io::{MissingCode, Row};
 use wherenext::survey_models::{self, Scale, Survey, margins};
 use wherenext::traits::InvalidInput;
 use wherenext::traits::check::{MODERATE, NON_NEGATIVE, POSITIVE, Requirement};
@@ -9,7 +9,7 @@ use wherenext::traits::check::{MODERATE, NON_NEGATIVE, POSITIVE, Requirement};
 use super::Options;
 use super::listing::{Listing, listed_twice, rows_of_areas};
 use super::records::of_records;
-use crate::missing::MissingCode;
+
 use crate::run::Run;
 use crate::words::number;
 

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use wherenext::geo::Bounds;
 use wherenext::gp_core::{MarginalGp, Transform};
-use wherenext::io::Row;
+use wherenext::io::{MissingCode, Row};
 
 use super::checks::strays;
 use super::coordinates::{CoordinateOptions, Located};
@@ -12,7 +12,7 @@ use super::frame::Frame;
 use super::model::{Kind, ModelOptions, Value};
 use super::sites::{Clock, Sites};
 use crate::covariates::Covariate;
-use crate::missing::MissingCode;
+
 use crate::run::Run;
 use crate::words::{counted, file_name, listed};
 

@@ -2,6 +2,7 @@
 
 mod contents;
 mod header;
+mod missing;
 mod records;
 mod row;
 mod time;
@@ -13,6 +14,7 @@ use wherenext_traits::check;
 
 use crate::{Error, Inputs};
 use contents::Contents;
+pub use missing::MissingCode;
 pub use row::{LATITUDE, LONGITUDE, Row, padded_code};
 
 const WORKBOOKS: [&str; 5] = ["xlsx", "xlsm", "xls", "ods", "numbers"];

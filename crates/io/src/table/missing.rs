@@ -1,14 +1,20 @@
 //! Numbers such as −9999 that stand for a missing value.
 
-use wherenext::io::Row;
-use wherenext::traits::check::FINITE;
+use wherenext_traits::check::FINITE;
+
+use super::Row;
 
 const CODES: [f64; 6] = [99.0, 999.0, 9999.0, 99999.0, 99.9, 999.9];
 /// One of those is a code only if its gap from all the other values is this many times their range.
 const LEAST_GAP: f64 = 1.5;
 
-/// One column's code for a missing value.
+/// One column's code for a missing value: 99, 99.9, 999, 999.9, 9999 or 99999, of either sign.
+///
+/// Such a number is taken as a code if its gap from the column's other values is over 1.5 times their
+/// range, or if it is negative and they never are.
+#[derive(Debug, Clone, Copy)]
 pub struct MissingCode<'a> {
+    /// The number that stands for a missing value.
     pub value: f64,
     column: &'a str,
 }
@@ -37,6 +43,7 @@ impl<'a> MissingCode<'a> {
         Some(Self { value, column })
     }
 
+    /// Whether the `row` has the code in that column.
     pub fn is_in(&self, row: Row<'_>) -> bool {
         row.number(self.column, FINITE)
             .is_ok_and(|number| number == self.value)
