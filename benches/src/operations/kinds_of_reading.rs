@@ -57,7 +57,8 @@ fn fits(count: usize, timer: &mut Timer<'_>) -> Result<()> {
             .iter()
             .map(|[x, y]| (x / 2.0) as usize + 5 * (y / 2.0) as usize),
     );
-    timer.time("GpFit::averages, of 25 blocks", 1, || {
+    // Every pair of places in a block counts, until the block has over 512.
+    timer.time("GpFit::averages, of 25 blocks", 2, || {
         fit.averages(&Places::new(&others), &blocks)
     })
 }

@@ -146,7 +146,7 @@ pub fn run(study: &Study, input: &Input, results: &mut Results) -> Result<Findin
         return Ok(findings);
     };
 
-    // A field takes 2.5 MB a draw on the EPA tables, so only one is kept at a time.
+    // A field takes megabytes a draw on the EPA tables, so only one is kept at a time.
     drop(exact);
     drop(problem);
     drop(air);

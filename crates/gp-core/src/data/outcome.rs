@@ -1,16 +1,12 @@
 //! One reading's likelihood, as a function of its latent value.
 
-use std::sync::LazyLock;
-
 use wherenext_numerics::elementary::{exp, logistic, softplus};
 use wherenext_numerics::gamma::ln_gamma;
 use wherenext_numerics::normal;
 use wherenext_numerics::optimize::root;
-use wherenext_numerics::quadrature::Rule;
 use wherenext_numerics::slice::{dot, map, softmax};
 
-const NODES: usize = 32;
-static NORMAL_RULE: LazyLock<Rule> = LazyLock::new(|| Rule::gauss_hermite(NODES));
+use super::scale::{NODES, NORMAL_RULE};
 
 /// What a reading says about its latent value: the field, the trend and the nugget's scatter together.
 #[derive(Debug, Clone, Copy, PartialEq)]

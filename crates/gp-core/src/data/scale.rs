@@ -20,8 +20,8 @@ const EXPONENT: Requirement = Requirement::new("0, or between 0.01 and 2", |expo
 });
 
 /// With this many nodes, a lognormal's mean is exact to rounding up to a log sd of 3.
-const NODES: usize = 32;
-static NORMAL_RULE: LazyLock<Rule> = LazyLock::new(|| Rule::gauss_hermite(NODES));
+pub(super) const NODES: usize = 32;
+pub(super) static NORMAL_RULE: LazyLock<Rule> = LazyLock::new(|| Rule::gauss_hermite(NODES));
 
 /// The scale on which readings that are not negative are taken as normal.
 ///

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use wherenext_numerics::linalg::multiply;
 use wherenext_traits::{FieldEnsemble, Scatter, check};
 
-use super::predict::first_occurrences;
 use super::waves::{Wave, Waves};
 use super::{BATCH, HsgpPosterior};
+use crate::data::Points;
 use crate::{Error, Prediction};
 
 /// Beside its loadings, a place has a position, a mean, a variance and an entry in a table of repeats.
@@ -66,7 +66,7 @@ impl<const D: usize> HsgpPosterior<D> {
             shared_variance: self.mean_reading_variance(),
             left_out_variance: self.left_out_variance(),
             nugget: self.noise_variance(),
-            first_occurrences: first_occurrences(&positions),
+            first_occurrences: Points::new(&positions).first_alike(),
         })
     }
 

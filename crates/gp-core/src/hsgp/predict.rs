@@ -1,7 +1,5 @@
 //! Maps, draws and cross-validation from a posterior.
 
-use std::collections::HashMap;
-
 use wherenext_numerics::linalg::column_mut;
 use wherenext_numerics::slice::{add_scaled, dot};
 use wherenext_numerics::stream::{fill_standard_normal, standard_normal};
@@ -10,7 +8,7 @@ use wherenext_traits::{Rng, check};
 use super::HsgpPosterior;
 use super::left_out::Residuals;
 use super::waves::{Wave, cosines_of};
-use crate::data::check_draws;
+use crate::data::{Points, check_draws};
 use crate::{Error, HeldOut, Prediction};
 
 /// A held-out error is divided by 1 less its leverage, which must be this many times its own rounding
@@ -27,15 +25,6 @@ pub(super) struct VarianceSeries {
     of_level: f64,
     /// About the error in a variance. Among the readings, terms as large as the prior's cancel.
     rounding: f64,
-}
-
-/// For each position, the index of the first that equals it.
-pub(super) fn first_occurrences<const D: usize>(positions: &[[f64; D]]) -> Vec<usize> {
-    let mut seen = HashMap::with_capacity(positions.len());
-    let first = |(index, position): (usize, &[f64; D])| {
-        *seen.entry(position.map(f64::to_bits)).or_insert(index)
-    };
-    positions.iter().enumerate().map(first).collect()
 }
 
 impl<const D: usize> HsgpPosterior<D> {
@@ -65,7 +54,7 @@ impl<const D: usize> HsgpPosterior<D> {
     ) -> Result<Vec<Vec<f64>>, Error> {
         check_draws(count, points.len())?;
         let positions = self.sums.hsgp.positions(points)?;
-        let firsts = first_occurrences(&positions);
+        let firsts = Points::new(&positions).first_alike();
         let level_sd = self.mean_reading_variance().sqrt();
         let left_out_sd = self.left_out_variance().sqrt();
 

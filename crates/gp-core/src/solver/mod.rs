@@ -32,6 +32,9 @@ const NEIGHBOURS: usize = 30;
 const FEWER_NEIGHBOURS: usize = 20;
 const MANY_READINGS: usize = 300_000;
 
+/// A pivot below this share of its variance is positive only by rounding.
+const LEAST_PIVOT_SHARE: f64 = 1e-14;
+
 /// How the linear algebra is done.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -6,12 +6,9 @@ use wherenext_numerics::slice::dot;
 use wherenext_traits::check;
 
 use crate::kernel::Evaluator;
-use crate::solver::Problem;
 use crate::solver::trend_posterior::TrendPosterior;
+use crate::solver::{LEAST_PIVOT_SHARE, Problem};
 use crate::{Error, Parameters};
-
-/// A pivot below this share of its variance is positive only by rounding.
-const LEAST_PIVOT_SHARE: f64 = 1e-14;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Factorisation {

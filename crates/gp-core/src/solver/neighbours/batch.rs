@@ -13,9 +13,7 @@ use super::lanes::{
 };
 use crate::data::Points;
 use crate::kernel::{Derivatives, Evaluator, Pairs};
-
-/// A pivot below this share of its variance is positive only by rounding.
-const LEAST_PIVOT_SHARE: f64 = 1e-14;
+use crate::solver::LEAST_PIVOT_SHARE;
 
 pub(super) struct Batch<'a> {
     graph: &'a Graph,
