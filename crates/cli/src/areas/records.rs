@@ -7,7 +7,6 @@ use wherenext::traits::check::{MODERATE, NON_NEGATIVE};
 
 use super::Options;
 use super::listing::{Listing, key};
-
 use crate::run::Run;
 use crate::words::{counted, listed};
 

@@ -9,7 +9,6 @@ use wherenext::traits::check::{MODERATE, NON_NEGATIVE, POSITIVE, Requirement};
 use super::Options;
 use super::listing::{Listing, listed_twice, rows_of_areas};
 use super::records::of_records;
-
 use crate::run::Run;
 use crate::words::number;
 

@@ -12,7 +12,6 @@ use super::frame::Frame;
 use super::model::{Kind, ModelOptions, Value};
 use super::sites::{Clock, Sites};
 use crate::covariates::Covariate;
-
 use crate::run::Run;
 use crate::words::{counted, file_name, listed};
 
